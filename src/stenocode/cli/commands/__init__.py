@@ -1,0 +1,1 @@
+"""One module per group of commands. Each has register(commands) and imports its heavy libraries when it runs."""

@@ -1,0 +1,29 @@
+"""What command modules share: declaring a command and printing its result."""
+
+import argparse
+import json
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def command(
+    commands: Commands, name: str, summary: str, run: Callable[[argparse.Namespace], None], reports: bool = True
+) -> argparse.ArgumentParser:
+    parser = commands.add_parser(name, help=summary, description=summary)
+    parser.set_defaults(run=run)
+    if reports:
+        parser.add_argument("--json", action="store_true", help="print only JSON on standard output")
+    return parser
+
+
+def show(arguments: argparse.Namespace, result: Any, text: str) -> None:
+    print(json.dumps(result, indent=1, default=str) if arguments.json else text)
+
+
+def columns(rows: Sequence[Sequence[object]]) -> str:
+    """Rows as left-aligned columns."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

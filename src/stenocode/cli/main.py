@@ -1,0 +1,32 @@
+"""Parse the command line, run the command, and turn the user's mistakes into one sentence."""
+
+import argparse
+import importlib
+import pkgutil
+import sys
+
+import stenocode
+from stenocode.cli import commands
+from stenocode.errors import StenoError
+
+
+def parser() -> argparse.ArgumentParser:
+    root = argparse.ArgumentParser(prog="steno", description=stenocode.__doc__)
+    root.add_argument("--version", action="version", version=f"steno {stenocode.__version__}")
+    subparsers = root.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}").register(subparsers)
+    return root
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = parser().parse_args(argv)
+    try:
+        arguments.run(arguments)
+    except (StenoError, OSError) as error:
+        print(f"steno: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("steno: interrupted.", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,1 @@
+"""Counts, backbone, ranker and decoding: all that an editor needs."""

@@ -1,0 +1,111 @@
+"""JavaScript, with JSX."""
+
+import re
+
+from stenocode.languages.interpolation import string_end
+from stenocode.languages.tokens import (
+    C_NUMBER,
+    COMMENT,
+    INNER_NEWLINE,
+    LINE_BREAK,
+    NEWLINE,
+    OPERATOR,
+    SLASH_COMMENT,
+    SPACE,
+    SPECIAL,
+    STRING,
+    WORD,
+    Language,
+    Token,
+    quoted,
+    scan,
+    token_pattern,
+)
+
+_KEYWORDS = """async await break case catch class const continue debugger default delete do else export extends false
+finally for function if import in instanceof let new null of return static super switch this throw true try typeof
+undefined var void while with yield"""
+_BEFORE_VALUE = frozenset("await case default delete do else in instanceof of return throw typeof void yield".split())
+_WORD = r"(?:[^\W\d]|\$)[\w$\u0300-\u036f]*"
+_PATTERN = token_pattern(
+    comment=SLASH_COMMENT + r"|\A#![^\r\n]*",
+    string=quoted('"') + "|" + quoted("'"),
+    number=C_NUMBER,
+    word=_WORD,
+    special=r"[`/]|<(?=[^\W\d]|>)",
+    operator=r"\.\.\.|=>|\?\.(?!\d)|\+\+|--|[=!]==|(?:\*\*|&&|\|\||\?\?|<<|>>>?)=?|[-+*%&|^<>=!]=",
+)
+# The bounds keep a long line full of slashes linear.
+_REGEX = re.compile(r"/(?:[^/\\\[\r\n]|\\[^\r\n]|\[(?:[^\]\\\r\n]|\\[^\r\n]){0,1000}+\]){1,2000}+/[a-z]*")
+_TEMPLATE_STOPS = re.compile(r"\\[\s\S]|\$\{|`")
+_IN_TAG = re.compile(r"""/>|[>/]|"[^"]*"?|'[^']*'?""")
+_TEXT = re.compile(rf"([^\S\r\n]+)|({LINE_BREAK})|([^<>{{}}\r\n]+)")
+_TEXT_KINDS = {1: SPACE, 2: INNER_NEWLINE, 3: STRING}
+
+
+def _expects_value(tokens: list[Token]) -> bool:
+    """Whether a `/` or `<` here starts a value. Only this line counts, so lexing can start at any line."""
+    for kind, text in reversed(tokens):
+        if kind not in (SPACE, COMMENT):
+            if kind == OPERATOR:
+                return text not in (")", "]", "}", "++", "--")
+            return text in _BEFORE_VALUE if kind == WORD else kind in (NEWLINE, INNER_NEWLINE)
+    return True
+
+
+def _special(text: str, start: int, tokens: list[Token]) -> Token:
+    if text[start] == "`":
+        return STRING, text[start : string_end(text, start + 1, "`", lambda _: _TEMPLATE_STOPS)]
+    if text[start] == "/" and _expects_value(tokens) and (regex := _REGEX.match(text, start)):
+        return STRING, regex[0]
+    return OPERATOR, "/=" if text.startswith("/=", start) else text[start]
+
+
+def _jsx_token(text: str, start: int, tokens: list[Token], stack: list[str]) -> Token:
+    """The next token of an element. The stack holds `<` and `</` in tags, `>` among children and `{` in code."""
+    state = stack[-1]
+    if state == ">":
+        if match := _TEXT.match(text, start):
+            return _TEXT_KINDS[match.lastindex or 0], match[0]
+        found = "</" if text.startswith("</", start) else text[start]
+        if found in ">}":  # Never legal in JSX text, so this was no element.
+            stack.clear()
+        elif found == "</":
+            stack[-1] = found
+        else:
+            stack.append(found)
+        return OPERATOR, found
+    if state != "{" and not text.startswith(("//", "/*"), start) and (match := _IN_TAG.match(text, start)):
+        if match[0] == ">" and state == "<":
+            stack[-1] = ">"
+        elif match[0] in (">", "/>"):
+            stack.pop()
+        return STRING if match[0][0] in "'\"" else OPERATOR, match[0]
+    match = _PATTERN.match(text, start)
+    assert match and match.lastindex
+    kind, found = _special(text, start, tokens) if match.lastindex == SPECIAL else (match.lastindex, match[0])
+    if found == "{" or (found == "<" and match.lastindex == SPECIAL and _expects_value(tokens)):
+        stack.append(found)
+    elif found == "}" and state == "{":
+        stack.pop()
+    elif state != "{" and found in (";", "(", ")", "}"):
+        stack.clear()
+    return INNER_NEWLINE if kind == NEWLINE else kind, found
+
+
+def lex(text: str) -> list[Token]:
+    tokens: list[Token] = []
+    position = 0
+    while match := scan(_PATTERN, text, position, tokens):
+        stack = ["<"] if match[0] == "<" and _expects_value(tokens) else []
+        tokens.append(_special(text, match.start(), tokens))
+        position = match.start() + len(tokens[-1][1])
+        while stack and position < len(text):
+            tokens.append(_jsx_token(text, position, tokens, stack))
+            position += len(tokens[-1][1])
+    return tokens
+
+
+JAVASCRIPT = Language(
+    "javascript", (".js", ".jsx", ".mjs", ".cjs"), frozenset(_KEYWORDS.split()), re.compile(_WORD), lex
+)

@@ -1,0 +1,34 @@
+"""R."""
+
+import re
+
+from stenocode.languages.tokens import STRING, Language, Token, quoted, scan, token_pattern
+
+_KEYWORDS = """break else FALSE for function if in Inf NA NA_character_ NA_complex_ NA_integer_ NA_real_ NaN next NULL
+repeat TRUE while"""
+_RAW = r"""[rR]["']-*+[(\[{]"""
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_WORD = r"(?:[^\W\d_]|\.++(?=[^\W\d]))[\w.\u0300-\u036f]*"
+_PATTERN = token_pattern(
+    comment=r"#[^\r\n]*",
+    string="|".join([quoted('"', multiline=True), quoted("'", multiline=True), quoted("`")]),
+    number=r"(?:\d|\.\d)(?:[eEpP][+-]\d|[\w.])*+",
+    word=rf"(?!{_RAW}){_WORD}",
+    special=_RAW,
+    operator=r"%[^%\r\n]{0,40}%|<<-|->>|<-|->|\|>|:::?|:=|&&|\|\||[<>=!]=|\.+",
+)
+
+
+def lex(text: str) -> list[Token]:
+    tokens: list[Token] = []
+    position = 0
+    while match := scan(_PATTERN, text, position, tokens):
+        opening = match[0]
+        closing = _CLOSERS[opening[-1]] + opening[2:-1] + opening[1]
+        end = text.find(closing, match.end())
+        position = len(text) if end < 0 else end + len(closing)
+        tokens.append((STRING, text[match.start() : position]))
+    return tokens
+
+
+R = Language("r", (".r",), frozenset(_KEYWORDS.split()), re.compile(_WORD), lex)

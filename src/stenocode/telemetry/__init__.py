@@ -1,0 +1,1 @@
+"""Editor events, importers and their store."""
