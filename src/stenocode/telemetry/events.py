@@ -1,0 +1,140 @@
+"""The telemetry event, and the writer that appends events to a file of its own."""
+
+import json
+import math
+import os
+import time
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from stenocode.corpus.secrets import redact
+from stenocode.telemetry import consent
+
+FORMAT = 1
+CONTEXT_CHARS = 1000
+_FILE_BYTES = 16 << 20  # An ingest reads a file again when it has grown, so files are kept small.
+
+Kind: TypeAlias = Literal["suggest", "complete", "expand", "typing"]
+Action: TypeAlias = Literal["open", "type", "newline", "delete", "paste", "move", "accept", "expand", "dismiss"]
+Outcome: TypeAlias = Literal[
+    "not_generated",
+    "hidden",
+    "accepted",
+    "partly_accepted",
+    "typed_through",
+    "ignored",
+    "cancelled",
+    "kept",
+    "repaired",
+    "unknown",
+]
+Stop: TypeAlias = Literal["trigger", "filter", "rule", "empty", "stale"]
+ACCEPTED = ("accepted", "partly_accepted")
+SHOWN = (*ACCEPTED, "typed_through", "ignored", "cancelled")
+
+
+@dataclass(slots=True)
+class Event:
+    """One request and its outcome. Only `context`, `suggestion` and `repaired` can hold code, under the opt-in."""
+
+    kind: Kind  # A "typing" event is no request: it carries the characters typed after the last one.
+    language: str | None = None
+    explicit: bool = False
+    model: str | None = None
+    simulated: bool = False
+    user: str = ""
+    session: str = ""
+    seq: int = 0
+    at_us: int = 0
+    ended_us: int = 0
+
+    # What the person was doing.
+    chars_per_second: float | None = None
+    pause_ms: int | None = None
+    last_action: Action | None = None
+    previous_action: Action | None = None
+    recent_deletes: int | None = None
+    typed_chars: int = 0  # By hand, since the previous event began.
+
+    # Where the caret was: see shapes.py.
+    scope: str | None = None
+    previous_token: str | None = None
+    follows: str | None = None
+    line_above: str | None = None
+    line_chars: int | None = None
+    indent_chars: int | None = None
+    word_chars: int | None = None
+    caret_offset: int | None = None
+    document_chars: int | None = None
+
+    # What the model gave.
+    generated: bool = False
+    latency_ms: float | None = None
+    probability: float | None = None
+    suggestion_chars: int | None = None
+    suggestion_tokens: int | None = None
+    suggestion_lines: int | None = None
+    suggestion_start: str | None = None
+    suggestion_end: str | None = None
+    is_repeat: bool = False
+
+    # What the gates did.
+    gate: str | None = None
+    arm: str | None = None
+    explored: bool = False
+    explore_probability: float | None = None
+    gated_by: Stop | None = None  # The gate that said no, even if exploration overruled it.
+    stopped_by: Stop | None = None  # Why nothing was shown.
+    prior_shown: int = 0  # This person's record when the editor started.
+    prior_accepted: int = 0
+
+    # What came of it.
+    outcome: Outcome = "unknown"
+    inserted_chars: int = 0  # For an expansion, the characters that it added.
+    repaired: list[str] | None = None
+    context: str | None = None
+    suggestion: str | None = None
+
+
+_DEFAULTS = {field.name: field.default for field in fields(Event)}
+
+
+def folder() -> Path:
+    return consent.folder() / "events"
+
+
+def kept_text(text: str) -> str:
+    """What the opt-in keeps of a text. Redaction comes first, so that the cut cannot leave half of a secret."""
+    return redact(text[-8 * CONTEXT_CHARS :])[-CONTEXT_CHARS:].encode(errors="replace").decode()
+
+
+def encode(event: Event) -> bytes:
+    """One JSON line, without the fields that have their default."""
+    record: dict[str, object] = {"v": FORMAT}
+    for name, default in _DEFAULTS.items():
+        value = getattr(event, name)
+        if value != default and (not isinstance(value, float) or math.isfinite(value)):
+            record[name] = value
+    return json.dumps(record, separators=(",", ":")).encode() + b"\n"
+
+
+class Writer:
+    """Appends whole lines to files that no other process writes. A full disk loses events, and raises nothing."""
+
+    def __init__(self) -> None:
+        self._path: Path | None = None
+
+    def write(self, event: Event) -> None:
+        line = encode(event)
+        path, self._path = self._path, None  # After a failed write the file may end in half a line: leave it.
+        try:
+            if path is None or not path.exists():
+                consent.private_folder()
+                folder().mkdir(exist_ok=True)
+                path = folder() / f"{time.strftime('%Y%m%dT%H%M%S', time.gmtime())}-{os.urandom(8).hex()}.jsonl"
+            with path.open("ab", buffering=0) as file:
+                if file.write(line) == len(line) and file.tell() < _FILE_BYTES:
+                    self._path = path
+        except OSError:
+            return
