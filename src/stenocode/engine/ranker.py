@@ -1,0 +1,60 @@
+"""From candidates' features to calibrated probabilities."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stenocode.engine.forest import Forest
+from stenocode.engine.network import Floats
+
+
+def design(features: Floats) -> Floats:
+    """One row per candidate, and a last one for "none of these". The first feature is a rough score.
+
+    A row holds the features, how they differ from the rough leader's, and two columns about the whole list. The last
+    row repeats the leader's features, and sets them against the runner-up's.
+    """
+    count, width = features.shape
+    order = np.argsort(-features[:, 0], kind="stable")
+    leader = features[order[0]]
+    rows = np.zeros((count + 1, 2 * width + 2), np.float32)
+    rows[:-1, :width], rows[:-1, width:-2] = features, features - leader
+    rows[-1, :width], rows[-1, width:-2] = leader, leader - features[order[min(1, count - 1)]]
+    rows[:, -2] = np.log(np.exp(features[:, 0] - leader[0]).sum())
+    rows[-1, -1] = 1
+    return rows
+
+
+def softmax(scores: NDArray[np.floating]) -> NDArray[np.float64]:
+    weights = np.exp(scores - scores.max(), dtype=np.float64)
+    result: NDArray[np.float64] = weights / weights.sum()
+    return result
+
+
+@dataclass(frozen=True)
+class Ranker:
+    """A linear model, and CatBoost trees fitted to what it leaves."""
+
+    weights: Floats  # [column, 2]: for candidates, and for the last row
+    forest: Forest
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        np.save(folder / "linear.npy", self.weights)
+        self.forest.save(folder / "trees.npz")
+
+    @staticmethod
+    def load(folder: Path) -> "Ranker":
+        return Ranker(np.load(folder / "linear.npy"), Forest.load(folder / "trees.npz"))
+
+    def probabilities(self, features: Floats) -> NDArray[np.float64]:
+        """Per candidate. What they leave of 1 is the chance that none is right."""
+        rows = design(features)
+        return softmax(linear_scores(rows, self.weights) + self.forest.predict(rows))[:-1]
+
+
+def linear_scores(rows: Floats, weights: Floats) -> Floats:
+    both = rows @ weights
+    return np.where(rows[:, -1] > 0, both[:, 1], both[:, 0])

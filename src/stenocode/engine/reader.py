@@ -1,0 +1,148 @@
+"""Reading the file around the cursor, at a cost that does not grow with the file while the user types."""
+
+import re
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+
+from stenocode.engine.counts import Table, count_occurrences
+from stenocode.engine.symbols import symbols
+from stenocode.languages import Language
+from stenocode.languages.tokens import COMMENT, NEWLINE, STRING, Token
+
+# The window is the code that the backbone reads. Its start moves in steps, so that the cache survives typing, and it
+# depends on the text alone, so that an answer never depends on earlier requests.
+WINDOW_CHARS = 700
+WINDOW_STEP_CHARS = 1400
+_LONGEST_WINDOW_CHARS = 3200
+_COMMENT_CHARS = 200
+_STRING_CHARS = 100
+_STRING_START = re.compile(r"[^\n{\\]{0,60}")
+_FILE_SYMBOLS = 40_000  # Counted above the window, and as many again from other open files.
+_BELOW_CHARS = 40_000
+_BELOW_STEP_CHARS = 1000
+
+
+def _brief(tokens: list[Token]) -> str:
+    """The text without comments, and with long strings cut short: they would crowd code out of the window."""
+    pieces = []
+    for kind, text in tokens:
+        if kind == STRING and len(text) > _STRING_CHARS and (start := _STRING_START.match(text)):
+            pieces.append(start[0] + (text[-3:] if text.endswith(('"""', "'''")) else text[-1]))
+        elif kind != COMMENT:
+            pieces.append(text)
+    return "".join(pieces)
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """One request's view of its file."""
+
+    language: Language
+    line: list[Token]  # Of the current line. The first may be the end of a string or comment that began above.
+    above: list[str]  # Symbols of the window, up to the current line.
+    below: list[str]  # Symbols just below it.
+    window: str  # Ends where the current line starts.
+    file: Table  # The rest of the file, and other open files.
+
+    @cached_property
+    def near(self) -> Table:
+        return count_occurrences([self.above, self.below], self.language)
+
+
+class Reader:
+    """Remembers the lines of the latest file, up to the last place where lexing can start afresh."""
+
+    def __init__(self, language: Language) -> None:
+        self._language = language
+        self._text = ""
+        self._symbols: list[str] = []
+        self._briefs: list[str] = []
+        self._ends = [(0, 0, 0)]  # After each line of code: offsets in the text, the symbols and the joined briefs.
+        self._others: dict[str, list[str]] = {}
+        self._file: tuple[object, Table] | None = None
+
+    def learn(self, key: str, text: str) -> None:
+        self.forget(key)
+        self._others[key] = symbols(self._language.lex(text))[:_FILE_SYMBOLS]
+        self._file = None
+
+    def forget(self, key: str) -> None:
+        if self._others.pop(key, None) is not None:
+            self._file = None
+
+    def read(self, above: str, line: str, below: str) -> Cursor:
+        """`above` is whole lines, and all line ends are LF."""
+        tokens = self._advance(above, line)
+        split, remaining = len(tokens), len(line)
+        while remaining > 0:
+            split -= 1
+            remaining -= len(tokens[split][1])
+        pending, current = tokens[:split], tokens[split:]
+        if remaining:  # A string or comment runs into the line.
+            kind, text = current[0]
+            pending, current[0] = [*pending, (kind, text[:-remaining])], (kind, text[-remaining:])
+        elif not line and pending and pending[-1][0] in (STRING, COMMENT):
+            current = [(pending[-1][0], "")]
+
+        start = max(self._ends[-1][2] - WINDOW_CHARS, 0) // WINDOW_STEP_CHARS * WINDOW_STEP_CHARS
+        first = bisect_right(self._ends, start, key=lambda ends: ends[2]) - 1
+        anchor = self._ends[first][1]
+        unsettled = symbols(pending)
+        recent = above[len(self._text) :]
+        if not unsettled and len(recent) > _COMMENT_CHARS:  # A comment right above the line stays, if only its end.
+            recent = recent[recent.find("\n", len(recent) - _COMMENT_CHARS) + 1 :]
+        window = "".join(self._briefs[first:]) + recent
+        if (excess := len(window) - _LONGEST_WINDOW_CHARS) > 0:
+            window = window[(excess // WINDOW_STEP_CHARS + 1) * WINDOW_STEP_CHARS :]
+        near, far = self._split_below(below)
+        recent_symbols = (self._symbols[anchor:] + unsettled)[-_LONGEST_WINDOW_CHARS:]
+        return Cursor(self._language, current, recent_symbols, near, window, self._file_table(anchor, far))
+
+    def _advance(self, above: str, line: str) -> list[Token]:
+        """Bring the remembered lines up to date, and return the tokens that follow them."""
+        if not above.startswith(self._text):
+            kept = bisect_left(self._ends, True, key=lambda ends: not above.startswith(self._text[: ends[0]]))
+            del self._ends[kept:], self._briefs[kept - 1 :], self._symbols[self._ends[-1][1] :]
+        offset, _, brief_offset = self._ends[-1]
+        tokens = self._language.lex(above[offset:] + line)
+        settled = start = 0
+        blank = ""
+        for end in [index + 1 for index, token in enumerate(tokens) if token[0] == NEWLINE]:
+            row, start = tokens[start:end], end
+            text = "".join([token[1] for token in row])
+            offset += len(text)
+            if found := symbols(row):
+                plain = len(text) <= _STRING_CHARS and row[-2][0] != COMMENT
+                self._briefs.append(blank + (text if plain else _brief(row)).rstrip() + "\n")
+                self._symbols += found
+                brief_offset += len(self._briefs[-1])
+                self._ends.append((offset, len(self._symbols), brief_offset))
+                settled, blank = end, ""
+            elif text.isspace():
+                blank = "\n"
+        self._text = above[: self._ends[-1][0]]
+        return tokens[settled:]
+
+    def _split_below(self, below: str) -> tuple[list[str], str]:
+        """Symbols close below the cursor, and the text after them, which stays the same over many requests."""
+        if not below:
+            return [], ""
+        size = len(below) % _BELOW_STEP_CHARS
+        tokens = self._language.lex(below[: size + _BELOW_STEP_CHARS])
+        offset = 0
+        for index, (kind, text) in enumerate(tokens):
+            offset += len(text)
+            if kind == NEWLINE and offset >= size:
+                return symbols(tokens[: index + 1]), below[offset : offset + _BELOW_CHARS]
+        return symbols(tokens), ""
+
+    def _file_table(self, anchor: int, below: str) -> Table:
+        above = self._symbols[max(anchor - _FILE_SYMBOLS, 0) : anchor]
+        if self._file is None or self._file[0] != (above, below):
+            documents, room = [above, symbols(self._language.lex(below))], _FILE_SYMBOLS
+            for other in reversed(self._others.values()):
+                documents.append(other[: max(room, 0)])
+                room -= len(other)
+            self._file = (above, below), count_occurrences(documents, self._language)
+        return self._file[1]

@@ -1,0 +1,129 @@
+"""Symbols, which are tokens as the counts see them, and the contexts in which they are counted.
+
+A word is its own symbol. Any other symbol starts with a space, so that words sort after all of them.
+"""
+
+import hashlib
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stenocode.languages import Language
+from stenocode.languages.tokens import INNER_NEWLINE, NEWLINE, NUMBER, OPERATOR, STRING, WORD, Token
+
+Codes = NDArray[np.uint64]
+Indices = NDArray[np.intp]
+
+END_OF_LINE = " \n"
+FIRST_WORD = "!"
+ID_BITS = 22
+
+_IS_WORD, _OPENS, _CLOSES, _ENDS_LINE = 1, 2, 3, 4
+_ROLES = {" (": _OPENS, " [": _OPENS, " {": _OPENS, " )": _CLOSES, " ]": _CLOSES, " }": _CLOSES, END_OF_LINE: _ENDS_LINE}
+
+# What a context may look at: the symbol n places back, the shape of one, the innermost open bracket and the symbol
+# before that, the latest word, and the first symbol of the line.
+_SOURCES = (1, 2, 3, 4, 5, "bracket", "callee", "word", "head", "shape1", "shape2", "shape3")
+_SHAPED = 3
+VIEWS = (
+    (),
+    (1,),
+    (1, 2),
+    (1, 2, 3),
+    (1, 2, 3, 4, 5),
+    ("shape1", "shape2", "shape3"),
+    ("callee", "bracket", 1),
+    ("word", 1),
+    ("head", 1, "shape2"),
+)
+"""Stored counts depend on the views and on how they are hashed: a change needs a new bundle format."""
+
+
+def _salt(*parts: object) -> int:
+    return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:8]) | 1
+
+
+_MULTIPLIERS = np.array([[_salt(view, s) * (s in view) for view in VIEWS] for s in _SOURCES], np.uint64)
+_OFFSETS = np.array([_salt(view) for view in VIEWS], np.uint64)
+_SOURCE_MASKS = np.array([2**64 - 1] * (len(_SOURCES) - _SHAPED) + [2**32 - 1] * _SHAPED, np.uint64)
+_CONTEXT_MASK = np.uint64(2**64 - 2**ID_BITS)
+NO_CONTEXT: np.uint64 = _OFFSETS[0] & _CONTEXT_MASK
+
+
+def symbols(tokens: Iterable[Token], previous: str = END_OF_LINE) -> list[str]:
+    """Spaces, comments and blank lines give none. A literal's content is never kept."""
+    found = [previous]
+    for kind, text in tokens:
+        if kind == WORD:
+            found.append(text)
+        elif kind == OPERATOR:
+            found.append(" " + text)
+        elif kind == STRING:
+            found.append(' "')
+        elif kind == NUMBER:
+            found.append(" " + text if text in ("0", "1", "2") else " 9")
+        elif (kind == NEWLINE or kind == INNER_NEWLINE) and found[-1] != END_OF_LINE:
+            found.append(END_OF_LINE)
+    return found[1:]
+
+
+def is_word(symbol: str) -> bool:
+    return symbol >= FIRST_WORD
+
+
+@cache
+def shaper(language: Language) -> Callable[[str], str]:
+    """Maps a name to its letter case. Every other symbol is its own shape."""
+
+    @lru_cache(1 << 15)
+    def shape(symbol: str) -> str:
+        if not is_word(symbol) or symbol in language.keywords or symbol == "self":
+            return symbol
+        return "NAME" if symbol.isupper() else "Name" if symbol[0].isupper() else "name"
+
+    return shape
+
+
+@cache
+def _coder(language: Language) -> Callable[[str], int]:
+    shape = shaper(language)
+
+    @lru_cache(1 << 15)
+    def code(symbol: str) -> int:
+        whole, shaped = (zlib.crc32(text.encode(errors="replace")) for text in (symbol, shape(symbol)))
+        return whole << 32 | shaped & ~7 | _ROLES.get(symbol, _IS_WORD * is_word(symbol))
+
+    return code
+
+
+def encode(sequence: Sequence[str], language: Language) -> Codes:
+    """Per symbol: 32 bits of its hash, 29 of its shape's, and 3 for its role."""
+    return np.fromiter(map(_coder(language), sequence), np.uint64, len(sequence))
+
+
+def sources(codes: Codes) -> Indices:
+    """[position, source]: where the contexts of each position look. The first symbol stands in for what is missing.
+
+    Only roles matter here, so the result holds for every choice of words in the same places.
+    """
+    size = len(codes)
+    roles, at = (codes & np.uint64(7)).astype(np.int8), np.arange(size)
+    back = np.maximum(at[:, None] - np.arange(1, 6), 0)
+    opens = roles == _OPENS
+    depth = np.cumsum(opens.astype(np.intp) - (roles == _CLOSES))
+    openers = np.concatenate([[-size * size - 1], np.sort((depth * size + at)[opens])])
+    level = depth[back[:, 0]] * size
+    bracket = np.maximum(openers[np.searchsorted(openers, level + at) - 1] - level, 0)
+    word = np.maximum.accumulate(at * (roles == _IS_WORD))[back[:, 0]]
+    head = np.maximum.accumulate(at * (roles[back[:, 0]] == _ENDS_LINE))[back[:, 0]]
+    head = np.where(roles[back[:, 0]] == _ENDS_LINE, head[back[:, 0]], head)
+    return np.column_stack([back, bracket, np.maximum(bracket - 1, 0), word, head, back[:, :_SHAPED]])
+
+
+def contexts(codes: Codes, where: Indices) -> Codes:
+    """[..., position, view]: each context's hash, with the low bits left free for a symbol's id."""
+    hashes: Codes = ((codes[..., where] & _SOURCE_MASKS) @ _MULTIPLIERS + _OFFSETS) & _CONTEXT_MASK
+    return hashes
