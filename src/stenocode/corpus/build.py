@@ -1,0 +1,116 @@
+"""Sources in, a snapshot out."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator, Sequence
+
+import polars as pl
+
+from stenocode import progress, storage
+from stenocode.corpus import assembly, credentials, identity, repositories, shards, sources, store, workers
+from stenocode.corpus.listing import printable
+from stenocode.corpus.repositories import Job, Survey
+from stenocode.corpus.snapshot import Snapshot
+from stenocode.corpus.sources import Crawl, Skipped, Source
+from stenocode.errors import StenoError
+
+# Starting workers takes about a second, in which one process reads this much.
+_BYTES_WORTH_PROCESSES = 20_000_000
+_REMOTES_WORTH_PROCESSES = 4
+
+
+def _find(names: Sequence[str], crawl: Crawl) -> tuple[list[Source], list[Skipped]]:
+    on_github = [name for name in names if name.startswith("github:")]
+    found: list[Source | Skipped] = [sources.named(name) for name in names if not name.startswith("github:")]
+    if on_github or crawl:
+        from stenocode.corpus import github
+
+        with progress.bar("Listing repositories on GitHub"):
+            found += github.find(on_github, crawl)
+    unique: dict[str, Source] = {}
+    for source in found:
+        if isinstance(source, Source):
+            unique.setdefault(source.key, source)
+    return [unique[key] for key in sorted(unique)], [item for item in found if isinstance(item, Skipped)]
+
+
+def _survey(jobs: Sequence[Job], cluster: workers.Spread | None) -> Iterator[Survey | Skipped]:
+    # Credentials that came in a URL stay on this machine.
+    far = {job for job in jobs if job.source.is_remote and not credentials.given_with(job.source.address)}
+    yield from workers.threads(repositories.survey, [job for job in jobs if job not in far])
+    spread = cluster or (workers.processes if len(far) >= _REMOTES_WORTH_PROCESSES else workers.threads)
+    yield from spread(repositories.survey, [job for job in jobs if job in far])
+
+
+def _read(jobs: Sequence[Job], cluster: workers.Spread | None) -> tuple[list[Survey], list[Skipped]]:
+    with progress.bar("Checking repositories", len(jobs)) as advance:
+        results = []
+        for result in _survey(jobs, cluster):
+            results.append(result)
+            advance(1)
+    surveys = {result.source.key: result for result in results if isinstance(result, Survey)}
+    skipped = [result for result in results if isinstance(result, Skipped)]
+    pending = [(survey.source, shard) for survey in surveys.values() for shard in survey.pending]
+    pending.sort(key=lambda item: -item[1].size_bytes)  # Small ones last, so that the workers finish together.
+    size = sum(shard.size_bytes for _, shard in pending)
+    spread: Callable[..., Iterator[str | None]] = cluster or (
+        workers.processes if size >= _BYTES_WORTH_PROCESSES else map
+    )
+    if pending:
+        with progress.bar(f"Reading {size / 1e6:,.1f} MB of code", size) as advance:
+            complaints = spread(shards.read, [shard for _, shard in pending])
+            for (source, shard), complaint in zip(pending, complaints, strict=True):
+                if complaint and surveys.pop(source.key, None):
+                    skipped.append(repositories.unreadable(source, complaint))
+                advance(shard.size_bytes)
+    return [surveys[key] for key in sorted(surveys)], skipped
+
+
+def _nothing_to_learn(surveys: Sequence[Survey], skipped: Sequence[Skipped]) -> StenoError:
+    if skipped and not surveys:
+        others = f" ({len(skipped) - 1} more failed too)" if len(skipped) > 1 else ""
+        return StenoError(f"{skipped[0].message.removesuffix('.')}{others}.")
+    if not surveys:
+        return StenoError("GitHub has no such repositories; widen the query, or pass --any-licence.")
+    tables = [path for survey in surveys for path in (*survey.parts, survey.unread)]
+    reasons = {r for path in tables for r in pl.read_parquet(path, columns=["reason"], glob=False).to_series()}
+    reasons -= {"unsupported"}
+    cause = f" (files were dropped as: {', '.join(sorted(reasons))})" if reasons else ""
+    where = printable(surveys[0].source.name) if len(surveys) == 1 else f"any of the {len(surveys)} repositories"
+    return StenoError(f"There is no Python, Java, JavaScript or R code in {where}{cause}; give a source that has some.")
+
+
+def build(
+    names: Sequence[str | os.PathLike[str]], crawl: Crawl | None = None, cluster: workers.Spread | None = None
+) -> Snapshot:
+    """Read what has changed in these sources, and return their cleaned, deduplicated and split files.
+
+    A source that cannot be read is reported and skipped. It is an error only if no code is left.
+    """
+    given, crawl = [credentials.hide(os.fspath(name)) for name in names], crawl or Crawl()
+    if not all(given) or not (given or crawl):
+        raise StenoError("No source was given; name a folder, a git URL or github:owner/name, or pass --github QUERY.")
+    found, skipped = _find(given, crawl)
+    places = sorted({name if identity.is_remote(name) else sources.named(name).key for name in given})
+    request = hashlib.sha256(ascii((places, crawl)).encode()).hexdigest()[:16]
+    with storage.locked("corpus"):
+        store.clear_clones()
+        jobs = [Job(source, store.folder(), identity.github_api()) for source in found]
+        files: dict[str, list[str] | None] = {job.folder.name: None for job in jobs}
+        store.record(request, None, files)  # So that what a killed run has read is kept for the next.
+        surveys, failed = _read(jobs, cluster)
+        skipped = sorted((Skipped(printable(s.source), printable(s.message)) for s in skipped + failed), key=str)
+        files |= {s.unread.parent.name: [path.name for path in (*s.parts, s.unread)] for s in surveys}
+        if not any(map(assembly.has_code, surveys)):
+            if surveys:
+                error = _nothing_to_learn(surveys, skipped)
+                store.prune(files)
+                raise error
+            raise _nothing_to_learn(surveys, skipped)
+        for skip in skipped:
+            progress.say(f"Skipped: {skip.message}")
+        with progress.bar("Removing duplicates"):
+            snapshot = assembly.assemble(surveys, skipped, store.folder())
+        store.record(request, snapshot.folder, files)
+        store.prune(files)
+    return snapshot

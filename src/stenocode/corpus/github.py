@@ -1,0 +1,93 @@
+"""Listing repositories on GitHub. Their content comes by git."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from stenocode.corpus import credentials, identity, licences
+from stenocode.corpus.github_client import Client, Refused
+from stenocode.corpus.github_search import Search
+from stenocode.corpus.sources import Crawl, Skipped, Source
+from stenocode.errors import StenoError
+
+_NAME = r"(?!\.+(?:/|$))[\w.-]+"
+
+
+def _licence(repository: dict[str, Any]) -> str | None:
+    return (repository.get("license") or {}).get("spdx_id")
+
+
+def _skipped(name: str, refusal: Refused) -> Skipped:
+    if refusal.status == 404:
+        return Skipped(name, f"GitHub has no {name}; check the name, and set GITHUB_TOKEN if it is private.")
+    return Skipped(name, f"GitHub refuses {name} ({refusal}); check your access to it, or leave it out.")
+
+
+def _source(client: Client, repository: dict[str, Any], name: str | None = None) -> Source | Skipped:
+    name = name or f"github:{repository['full_name']}"
+    if repository.get("fork") and "source" not in repository:
+        try:
+            repository = client.get(f"/repos/{repository['full_name']}")  # Lists do not say what a fork is of.
+        except Refused as refusal:
+            return _skipped(name, refusal)
+    origin = repository.get("source") or repository.get("parent")
+    network = identity.normalize(origin["clone_url"]) if origin else None
+    return Source(name, credentials.hide(repository["clone_url"]), _licence(repository), network)
+
+
+def _named(client: Client, name: str) -> Source | Skipped:
+    path = name.removeprefix("github:").strip("/").removesuffix(".git")
+    if not re.fullmatch(f"{_NAME}/{_NAME}", path, re.ASCII):
+        return Skipped(name, f"{name} does not name a repository; write it as github:owner/name.")
+    try:
+        repository = client.get(f"/repos/{path}")
+    except Refused as refusal:
+        return _skipped(name, refusal)
+    if not isinstance(repository, dict) or "clone_url" not in repository:
+        raise StenoError(f"{client.api} does not answer like GitHub's API; check GITHUB_API_URL.")
+    return _source(client, repository, name)
+
+
+def _is_me(client: Client, owner: str) -> bool:
+    try:
+        return client.signed_in and str(client.get("/user")["login"]).lower() == owner.lower()
+    except Refused:
+        return False  # An app's token belongs to no user.
+
+
+def _owned(client: Client, owner: str) -> Iterator[dict[str, Any]]:
+    if not re.fullmatch(_NAME, owner, re.ASCII):
+        raise StenoError(f"{owner!r} is not the name of a GitHub organization or user; give the name alone.")
+    try:
+        yield from client.pages(f"/orgs/{owner}/repos", type="all", sort="full_name")
+    except Refused as refusal:
+        if refusal.status != 404:
+            raise
+        # A user's private repositories are listed only under /user.
+        if _is_me(client, owner):
+            yield from client.pages("/user/repos", affiliation="owner", sort="full_name")
+        else:
+            yield from client.pages(f"/users/{owner}/repos", sort="full_name")
+
+
+def find(names: Sequence[str], crawl: Crawl) -> Iterator[Source | Skipped]:
+    """One bad repository is skipped. A list that fails is an error, or its repositories would seem to be gone."""
+    client = Client()
+    for name in names:
+        yield _named(client, name)
+    for owner in crawl.owners:
+        try:
+            yield from (_source(client, repository) for repository in islice(_owned(client, owner), crawl.limit))
+        except Refused as refusal:
+            raise StenoError(f"GitHub cannot list {owner} ({refusal}); check the name and GITHUB_TOKEN.") from None
+    for query in crawl.queries:
+        search = Search(client, query, most_starred_first=crawl.limit is not None)
+        chosen = crawl.any_licence or re.search(r"(?<!\S)license:", query)
+        allowed = (repository for repository in search if chosen or _licence(repository) in licences.PERMISSIVE)
+        try:
+            yield from (_source(client, repository) for repository in islice(allowed, crawl.limit))
+        except Refused as refusal:
+            raise StenoError(f"GitHub cannot search for {query!r} ({refusal}); check the query.") from None
+        if not search.complete:
+            yield Skipped(query, f"GitHub left out some results of {query!r}; narrow the query, or run it again.")

@@ -1,0 +1,142 @@
+"""The files of a folder or a commit, divided into those to read and those dropped unread."""
+
+import os
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from stenocode.corpus import filters, git, identity, ignore, licences
+from stenocode.corpus.ignore import Drop, Rules
+
+_VERSION_CONTROL = (".git", ".hg", ".svn")
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+_MOST_COUNTED = 200_000
+
+
+class Entry(NamedTuple):
+    path: str
+    size: int
+    version: str  # A blob's id, or what changes when a file on disk does.
+    lifted: tuple[str, ...]  # Reasons that the file's attributes rule out.
+
+
+@dataclass
+class Listing:
+    entries: list[Entry] = field(default_factory=list)
+    # Path, reason, detail and number of files. A path that ends in "/" stands for a whole folder.
+    dropped: list[tuple[str, str, str, int]] = field(default_factory=list)
+    licence: str | None = None
+
+    def drop(self, path: str, why: Drop, files: int = 1) -> None:
+        self.dropped.append((printable(path), why.reason, printable(why.detail), files))
+
+    def consider(self, path: str, size: int, version: str, rules: Rules, prefix: str = "") -> None:
+        verdict = filters.by_path(path, size, rules, prefix)
+        if isinstance(verdict, Drop):
+            self.drop(path, verdict)
+        else:
+            self.entries.append(Entry(path, size, version, tuple(sorted(verdict))))
+
+
+def printable(path: str) -> str:
+    """A path as we store it: valid text, with accents composed the same way on every system."""
+    return path if path.isascii() else unicodedata.normalize("NFC", os.fsencode(path).decode(errors="backslashreplace"))
+
+
+def read_file(path: Path) -> bytes | None:
+    try:
+        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NOFOLLOW", 0))) as file:
+            return file.read(filters.LARGEST_NOTEBOOK + 1)
+    except OSError:
+        return None
+
+
+def of_commit(objects: git.Objects, commit: str, absent: Drop) -> Listing:
+    """`absent` is the reason for a blob that the clone does not have."""
+    tree = list(objects.tree(commit))
+    small = {e.path: e.blob for e in tree if e.mode.startswith("100") and (e.size or 0) <= filters.LARGEST_FILE}
+
+    def read(path: str) -> bytes | None:
+        return objects.read(small[path]) if path in small else None
+
+    rules = Rules(read)
+    listing = Listing(licence=licences.detect([path for path in small if "/" not in path], read))
+    for mode, blob, size, path in tree:
+        if path.count("/") > filters.DEEPEST_PATH:
+            listing.drop(path, Drop("oversized", "nested too deeply"))
+        elif not mode.startswith("100"):
+            listing.drop(path, Drop("symlink" if mode == "120000" else "submodule"))
+        elif size is None:
+            verdict = filters.by_path(path, 0, rules)
+            listing.drop(path, verdict if isinstance(verdict, Drop) else absent)
+        else:
+            listing.consider(path, size, blob, rules)
+    return listing
+
+
+def _count(folder: str) -> int:
+    """The files in a folder that is dropped whole. A data folder may hold millions, so counting stops somewhere."""
+    total, waiting = 0, [folder]
+    while waiting and total < _MOST_COUNTED:
+        try:
+            with os.scandir(waiting.pop()) as entries:
+                for entry in entries:
+                    if not entry.is_dir(follow_symlinks=False):
+                        total += 1
+                    elif entry.name not in _VERSION_CONTROL:
+                        waiting.append(entry.path)
+        except OSError:
+            continue
+    return total
+
+
+def _whole_folder(folder: Path, path: str, rules: Rules, prefix: str, in_checkout: bool) -> Drop | None:
+    if path.count("/") >= filters.DEEPEST_PATH:
+        return Drop("oversized", "nested too deeply")
+    if drop := rules.ignores(prefix + path, True):
+        return drop
+    if in_checkout and os.path.lexists(folder / ".git"):
+        return Drop("submodule")
+    if any(os.path.exists(folder / mark) for mark in _ENVIRONMENT_MARKS):
+        return Drop("vendored", "an installed environment")
+    drop = filters.vendored_folder(f"{path}/")
+    return drop if drop and not rules.may_lift("vendored", prefix + path) else None
+
+
+def of_folder(root: Path, checkout: Path | None, home: Path) -> Listing:
+    """The files as they are on disk. Git is not asked, so the folder's own git configuration plays no part."""
+    top = checkout or root
+    prefix = "" if top == root else f"{root.relative_to(top).as_posix()}/"
+    rules = ignore.on_disk(top)
+    listing = Listing(licence=licences.detect(os.listdir(top), lambda name: read_file(top / name)))
+    waiting = [""]
+    while waiting:
+        parent = waiting.pop()
+        try:
+            entries = sorted(os.scandir(root / parent), key=lambda entry: entry.name)
+        except OSError as error:
+            listing.drop(parent, Drop("missing", error.strerror or ""))
+            continue
+        for entry in entries:
+            path = parent + entry.name
+            if entry.name in _VERSION_CONTROL or entry.path == str(home):
+                continue
+            try:
+                if entry.is_symlink():
+                    listing.drop(path, Drop("symlink"))
+                elif entry.is_dir():
+                    folder = Path(entry.path)
+                    if drop := _whole_folder(folder, path, rules, prefix, checkout is not None):
+                        listing.drop(f"{path}/", drop, _count(entry.path) or int(drop.reason == "submodule"))
+                    elif not identity.is_git_directory(folder):
+                        waiting.append(f"{path}/")
+                elif entry.is_file():
+                    stat = entry.stat()
+                    listing.consider(path, stat.st_size, f"{stat.st_mtime_ns} {stat.st_ctime_ns}", rules, prefix)
+                else:
+                    listing.drop(path, Drop("unsupported", "not a regular file"))
+            except OSError as error:
+                listing.drop(path, Drop("missing", error.strerror or ""))
+    listing.entries.sort()
+    return listing

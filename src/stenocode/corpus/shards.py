@@ -1,0 +1,128 @@
+"""Reading a slice of one repository into a Parquet file of clean, redacted and signed code."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from stenocode import storage
+from stenocode.corpus import filters, git, notebooks, secrets, signatures
+from stenocode.corpus.ignore import Drop
+from stenocode.corpus.listing import Entry, printable, read_file
+from stenocode.corpus.text import decode
+from stenocode.languages import BY_EXTENSION
+
+SHARD_BYTES = 8_000_000
+_SCHEMA = {
+    "path": pl.String,
+    "language": pl.String,
+    "reason": pl.String,  # Null for a file that passed the filters.
+    "detail": pl.String,
+    "text": pl.String,
+    "digest": pl.String,
+    "size_bytes": pl.Int64,
+    "redactions": pl.Int64,
+}
+BAND_COLUMNS = [f"band_{band}" for band in range(signatures.BANDS)]
+
+
+def _recipe() -> str:
+    """Changes whenever the code that cleans files does, so that nothing cleaned by older rules is used again."""
+    modules = sorted(Path(__file__).parent.glob("*.py"))
+    facts = repr((sorted(BY_EXTENSION), version("rensa"))).encode()
+    return hashlib.sha256(b"".join([facts, *(module.read_bytes() for module in modules)])).hexdigest()[:16]
+
+
+RECIPE = _recipe()
+
+
+@dataclass(frozen=True)
+class Shard:
+    root: Path  # A folder, or a git directory if there is a commit.
+    commit: str | None
+    entries: tuple[Entry, ...]
+    target: Path
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(entry.size for entry in self.entries)
+
+
+def plan(root: Path, commit: str | None, entries: Sequence[Entry], folder: Path) -> list[Shard]:
+    """Shards are named after their contents, so one that exists is finished and up to date."""
+    slices: list[list[Entry]] = []
+    filled = SHARD_BYTES
+    for entry in entries:
+        if filled >= SHARD_BYTES:
+            slices.append([])
+            filled = 0
+        slices[-1].append(entry)
+        filled += entry.size + 500  # The row's own cost, which bounds the number of tiny files.
+    names = [hashlib.sha256(ascii((RECIPE, part)).encode()).hexdigest()[:24] for part in slices]
+    return [Shard(root, commit, tuple(s), folder / f"{name}.parquet") for s, name in zip(slices, names, strict=True)]
+
+
+def clean(path: str, data: bytes | None, lifted: frozenset[str]) -> Iterator[tuple[str | None, str | Drop]]:
+    """For each language in a file, its code or the reason to drop it."""
+    if data is None:
+        yield None, Drop("missing")
+        return
+    text, extension = decode(data), filters.extension(path)
+    if drop := filters.not_text(text):
+        yield None, drop
+        return
+    if extension in BY_EXTENSION:
+        code = {BY_EXTENSION[extension].name: text}
+    else:
+        try:
+            code = notebooks.code_by_language(text, extension) if text.strip() else {}
+        except ValueError:
+            yield None, Drop("malformed")
+            return
+    if not code:
+        yield None, Drop("empty")
+    for language, text in code.items():
+        yield language, filters.by_content(text, language, lifted) or secrets.redact(text)
+
+
+def _table(entries: Sequence[Entry], load: Callable[[Entry], bytes | None]) -> pl.DataFrame:
+    rows: list[tuple[Any, ...]] = []
+    sets = []
+    for entry in entries:
+        path = printable(entry.path)
+        for language, code in clean(entry.path, load(entry), frozenset(entry.lifted)):
+            if isinstance(code, Drop):
+                rows.append((path, language, *code, None, None, entry.size, 0))
+                sets.append(signatures.shingles(""))
+            else:
+                data = code.encode()
+                digest = hashlib.sha256(f"{language}\0".encode() + data.rstrip()).hexdigest()[:32]
+                rows.append((path, language, None, None, code, digest, len(data), code.count(secrets.MARKER)))
+                sets.append(signatures.shingles(code))
+    bands = pl.from_numpy(signatures.bands(signatures.minhash(sets)), schema=BAND_COLUMNS, orient="row")
+    return pl.DataFrame(rows, schema=_SCHEMA, orient="row").with_columns(
+        *bands,
+        shingles=pl.Series([len(hashes) for hashes in sets], dtype=pl.Int64),
+        sample=pl.Series([signatures.sample(hashes).tolist() for hashes in sets], dtype=pl.List(pl.UInt64)),
+    )
+
+
+def read(shard: Shard) -> str | None:
+    """Write the shard's file. Returns git's complaint if the repository is damaged."""
+    if shard.target.exists():
+        return None
+    if shard.commit is None:
+        table = _table(shard.entries, lambda entry: read_file(shard.root / entry.path))
+    else:
+        try:
+            with git.objects(shard.root, shard.commit) as objects:
+                table = _table(shard.entries, lambda entry: objects.read(entry.version))
+        except git.GitError as error:
+            return str(error)
+    with storage.atomic(shard.target) as partial:
+        table.write_parquet(partial, compression_level=1, statistics=False)
+    return None

@@ -1,0 +1,85 @@
+"""A finished corpus."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from stenocode.corpus import store
+from stenocode.corpus.listing import printable
+from stenocode.corpus.sources import Skipped
+
+
+@dataclass(frozen=True)
+class Repository:
+    source: str
+    id: str  # Unique in a snapshot, and the value of the files' `repository` column.
+    commit: str | None
+    licence: str | None
+    family: str
+    split: str
+    files: int  # That were kept.
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The kept files of exactly the sources that were asked for. Its folder never changes."""
+
+    folder: Path
+    digest: str  # Of the kept files, their repositories and their splits.
+    repositories: list[Repository]
+    dropped: dict[str, int]  # Files for each reason.
+    languages: dict[str, dict[str, int]]  # Kept `files` and `size_bytes`.
+    redactions: int
+    overlap: dict[str, Any]
+    skipped: list[Skipped]
+    read: int = 0  # Repositories that this run had to read; the others had not changed.
+
+    @classmethod
+    def open(cls, folder: Path) -> "Snapshot":
+        record = store.read(folder / "snapshot.json")
+        store.hold(folder)
+        del record["format"]
+        record["repositories"] = [Repository(**repository) for repository in record["repositories"]]
+        record["skipped"] = [Skipped(**skipped) for skipped in record["skipped"]]
+        return cls(folder, **record)
+
+    @property
+    def files(self) -> int:
+        return sum(repository.files for repository in self.repositories)
+
+    @property
+    def report(self) -> Path:
+        return self.folder / "report.html"
+
+    def scan(self) -> pl.LazyFrame:
+        """Kept files, with the columns repository, family, split, path, language, text, commit and licence."""
+        return pl.scan_parquet(sorted((self.folder / "files").iterdir()), glob=False)
+
+    def verdicts(self) -> pl.LazyFrame:
+        """Every file seen, with the columns repository, path, reason (null if kept), detail and files."""
+        return pl.scan_parquet(self.folder / "verdicts.parquet", glob=False)
+
+    def why(self, path: str) -> list[dict[str, str]]:
+        """What became of a file, named by its path on disk, its path in a repository, or the end of that."""
+        path, column = printable(path).replace("\\", "/").removeprefix("./"), pl.col("path")
+        roots = store.read(self.folder / "roots.json")["roots"]
+        root = pl.col("repository").replace_strict(roots, return_dtype=pl.String)
+
+        def covers(name: pl.Expr, wanted: str) -> pl.Expr:
+            return (name == wanted) | (column.str.ends_with("/") & pl.lit(f"{wanted}/").str.starts_with(name))
+
+        on_disk = covers(
+            root + "/" + column,
+            printable(Path(path).expanduser().absolute().parent.resolve().as_posix()) + "/" + Path(path).name,
+        )
+        whole = (pl.col("repository") + "/" + column).str.ends_with(f"/{path}")
+        for wanted in (on_disk, covers(column, path), whole):
+            found = self.verdicts().filter(wanted).drop("files").collect()
+            if len(found):
+                break
+        return found.with_columns(pl.col("reason").fill_null("kept"), pl.col("detail").fill_null("")).to_dicts()
+
+    def summary(self) -> dict[str, Any]:
+        return {**asdict(self), "folder": str(self.folder), "files": self.files, "report": str(self.report)}

@@ -1,0 +1,89 @@
+"""The corpus folder: which snapshots and repositories it keeps, and for how long.
+
+repositories/<slug>/   cleaned files of each repository's newest version
+snapshots/<name>/      finished corpora
+requests/<digest>.json for each set of sources, its newest snapshot and its repositories
+"""
+
+import os
+import shutil
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from stenocode import settings, storage
+from stenocode.errors import StenoError
+
+FORMAT = 1
+_IDLE_SECONDS = 90 * 24 * 3600
+
+
+def folder() -> Path:
+    return settings.home() / "corpus"
+
+
+def read(path: Path) -> Any:
+    record = storage.read_json(path)
+    if record["format"] > FORMAT:
+        raise StenoError(f"{path} was written by a newer Stenocode; upgrade Stenocode to read it.")
+    return record
+
+
+def hold(snapshot: Path) -> None:
+    """Keep the snapshot for as long as this process lives, even if a newer one replaces it."""
+    (snapshot / f"reader-{os.getpid()}").touch()
+
+
+def _is_held(snapshot: Path) -> bool:
+    return any(psutil.pid_exists(int(mark.name.removeprefix("reader-"))) for mark in snapshot.glob("reader-*"))
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        # Renamed first, so that a kill cannot leave half of a folder under its real name.
+        shutil.rmtree(path.rename(path.with_name(f".{os.urandom(6).hex()}.removed")), ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def clear_clones() -> None:
+    """Remove what a killed run left."""
+    shutil.rmtree(folder() / "clones", ignore_errors=True)
+
+
+def newest_snapshot() -> Path:
+    for request in sorted((folder() / "requests").glob("*.json"), key=os.path.getmtime, reverse=True):
+        if (name := read(request)["snapshot"]) and (folder() / "snapshots" / name).is_dir():
+            return folder() / "snapshots" / str(name)
+    raise StenoError("There is no corpus yet; run `steno corpus SOURCE` first.")
+
+
+def record(request: str, snapshot: Path | None, repositories: Mapping[str, Sequence[str] | None]) -> None:
+    """Note a request's snapshot, and the files of each of its repositories (None if they are not known)."""
+    entry = {"format": FORMAT, "snapshot": snapshot and snapshot.name, "repositories": repositories}
+    storage.write_json(folder() / "requests" / f"{request}.json", entry)
+
+
+def prune(current: Mapping[str, Sequence[str] | None]) -> None:
+    """Delete older versions of the repositories just read, snapshots that hold those, and what no request needs."""
+    snapshots, repositories = set(), set()
+    for path in (folder() / "requests").glob("*.json"):
+        if time.time() - path.stat().st_mtime > _IDLE_SECONDS:
+            path.unlink()
+            continue
+        request = read(path)
+        repositories |= set(request["repositories"])
+        if all(current.get(slug) in (None, files) or not files for slug, files in request["repositories"].items()):
+            snapshots.add(request["snapshot"])
+    for path in list((folder() / "snapshots").glob("*")):
+        if path.name not in snapshots and not _is_held(path):
+            _remove(path)
+    for path in list((folder() / "repositories").glob("*")):
+        if path.name not in repositories:
+            _remove(path)
+        elif (files := current.get(path.name)) is not None:
+            for name in set(os.listdir(path)) - {*files, "manifest.json"}:
+                _remove(path / name)
