@@ -102,19 +102,13 @@ class Gatekeeper:
         event = Event(kind, language, caret_offset=len(before), document_chars=len(before) + len(after), **known)
         # A personal model is named after its repository.
         event.model = f"steno-repo/{model.rpartition('/')[2]}" if model.startswith("steno-repo") else model
-        self._start(event)
+        gate = self._start(event)
         shapes.describe_caret(event, before, after)
         if keeps_code := choice.enabled and choice.context and not private:
             event.context = events.kept_text(before)
-        gate = PLAIN.get(self.gates) or self._champion.current()
-        if kind == "suggest":
-            event.gate = gate.name
-            if gate.on_trial:
-                event.arm = arm(gate.name, event.user)
-                gate = gate if event.arm == "treatment" else Gate()
-            if not event.explicit:
-                event.explore_probability = EXPLORE_PROBABILITY if choice.enabled else 0
-                event.explored = self._random.random() < event.explore_probability
+        if kind == "suggest" and not event.explicit:
+            event.explore_probability = EXPLORE_PROBABILITY if choice.enabled else 0
+            event.explored = self._random.random() < event.explore_probability
         if len(self._open) >= _MOST_OPEN:
             self.finish(next(iter(self._open.values())).event, "unknown")
         self._open[event.seq] = _Open(event, gate, self._history.at_request(event), keeps_code)
@@ -181,8 +175,8 @@ class Gatekeeper:
         if self._typed:
             self._identify()
             event = Event("typing")
-            self._start(event)
-            self._open[event.seq] = _Open(event, Gate(), {}, keeps_code=False)
+            gate = self._start(event)
+            self._open[event.seq] = _Open(event, gate, {}, keeps_code=False)
         for request in list(self._open.values()):
             self.finish(request.event, "unknown")
 
@@ -199,11 +193,15 @@ class Gatekeeper:
                 request.event.user = ""
         return choice if user else consent.Consent(enabled=False)
 
-    def _start(self, event: Event) -> None:
+    def _start(self, event: Event) -> Gate:
+        """Fill in who and when, and return the gate for this person."""
         self._seq += 1
         event.user, event.session, event.seq, event.at_us = self._user or "", self._session, self._seq, self._stamp()
         event.simulated, (event.prior_shown, event.prior_accepted) = bool(self._typist), self._prior
         event.typed_chars, self._typed = self._typed, 0
+        gate = PLAIN.get(self.gates) or self._champion.current()
+        event.gate, event.arm = gate.name, arm(gate.name, event.user) if gate.on_trial else None
+        return PLAIN["threshold"] if event.arm == "control" else gate
 
     def _stamp(self) -> int:
         """Strictly rising times, from which training can tell exactly which outcomes a request had seen."""

@@ -13,6 +13,7 @@ from stenocode.telemetry import consent
 
 FORMAT = 1
 CONTEXT_CHARS = 1000
+SCANNED_CHARS = 8000  # Searched for secrets before the cut: more than the longest private key.
 _FILE_BYTES = 16 << 20  # An ingest reads a file again when it has grown, so files are kept small.
 
 Kind: TypeAlias = Literal["suggest", "complete", "expand", "typing"]
@@ -106,7 +107,7 @@ def folder() -> Path:
 
 def kept_text(text: str) -> str:
     """What the opt-in keeps of a text. Redaction comes first, so that the cut cannot leave half of a secret."""
-    return redact(text[-8 * CONTEXT_CHARS :])[-CONTEXT_CHARS:].encode(errors="replace").decode()
+    return redact(text[-SCANNED_CHARS:])[-CONTEXT_CHARS:].encode(errors="replace").decode()
 
 
 def encode(event: Event) -> bytes:

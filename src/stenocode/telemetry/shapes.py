@@ -6,7 +6,7 @@ from stenocode.languages import LANGUAGES, Language
 from stenocode.languages.tokens import COMMENT, NUMBER, OPERATOR, STRING, WORD, Token
 from stenocode.telemetry.events import Event
 
-_REACH = 400  # Characters looked at on each side, so that the cost does not grow with the line or the file.
+REACH = 400  # Characters looked at on each side, so that the cost does not grow with the line or the file.
 _KINDS = {COMMENT: "comment", STRING: "string", NUMBER: "number", WORD: "name", OPERATOR: "operator"}
 _OPERATORS = {
     **dict.fromkeys((".", "?.", "$", "@", "::", ":::"), "member"),
@@ -54,7 +54,7 @@ def _scope(line: str, language: Language) -> str:
 def describe_caret(event: Event, before: str, after: str | None) -> None:
     """Fill in where the caret is. A scope that the caller has set is kept: it may know of a string opened above."""
     language = _language(event.language)
-    *above, line = before[-_REACH:].replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    *above, line = before[-REACH:].replace("\r\n", "\n").replace("\r", "\n").split("\n")
     tokens = _tokens(line, language)
     event.scope = event.scope or _scope(line, language)
     event.previous_token = _class_at(tokens, -1, language)
@@ -64,13 +64,13 @@ def describe_caret(event: Event, before: str, after: str | None) -> None:
     in_word = tokens and tokens[-1][0] == WORD and not line[-1].isspace()
     event.word_chars = len(tokens[-1][1]) if in_word else 0
     if after is not None:
-        rest = after[:_REACH].replace("\r", "\n").partition("\n")[0]
+        rest = after[:REACH].replace("\r", "\n").partition("\n")[0]
         event.follows = _class_at(_tokens(rest, language), 0, language)
 
 
 def describe_suggestion(event: Event, text: str) -> None:
     language = _language(event.language)
-    tokens = _tokens(text[: 10 * _REACH], language)
+    tokens = _tokens(text[: 10 * REACH], language)
     event.suggestion_chars, event.suggestion_tokens = len(text), len(tokens)
     event.suggestion_lines = text.count("\n") + 1
     event.suggestion_start, event.suggestion_end = _class_at(tokens, 0, language), _class_at(tokens, -1, language)

@@ -1,0 +1,104 @@
+"""Reading a table's cells as people and spreadsheets write them. Each reader gives null for what it cannot read."""
+
+from collections.abc import Callable
+from typing import get_args
+
+import polars as pl
+
+from stenocode.telemetry.events import Outcome
+
+_BLANKS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n"]
+_FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True) | dict.fromkeys(
+    ("false", "f", "no", "n", "0", "0.0"), False
+)
+_OUTCOMES = (
+    {name: name for name in get_args(Outcome)}
+    | {word: "accepted" if value else "ignored" for word, value in _FLAGS.items()}
+    | {
+        "rejected": "ignored",
+        "canceled": "cancelled",
+        "dismissed": "cancelled",
+        "partially_accepted": "partly_accepted",
+    }
+)
+_ARMS = {"control": "control", "a": "control", "treatment": "treatment", "b": "treatment"}
+_TIME_FORMATS = [f"%Y-%m-%d %H:%M{seconds}{zone}" for seconds in (":%S%.f", "") for zone in ("%#z", "")]
+
+
+def _word(cells: pl.Series) -> pl.Series:
+    return cells.cast(pl.String).str.strip_chars().str.to_lowercase()
+
+
+def is_blank(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.String:
+        return cells.is_null() | ((cells.str.len_bytes() < 12) & _word(cells.str.head(12)).is_in(_BLANKS))
+    return (cells.fill_nan(None) if cells.dtype.is_float() else cells).is_null()
+
+
+def code(cells: pl.Series) -> pl.Series:
+    return cells.cast(pl.String)
+
+
+def label(cells: pl.Series) -> pl.Series:
+    return _word(cells).replace("", None)
+
+
+def flag(cells: pl.Series) -> pl.Series:
+    return _word(cells).replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
+
+
+def outcome(cells: pl.Series) -> pl.Series:
+    return _word(cells).str.replace_all("[ -]", "_").replace_strict(_OUTCOMES, default=None, return_dtype=pl.String)
+
+
+def arm(cells: pl.Series) -> pl.Series:
+    return _word(cells).replace_strict(_ARMS, default=None, return_dtype=pl.String)
+
+
+def _number(cells: pl.Series, grouping: str, largest: float) -> pl.Series:
+    """A number with a decimal point or comma. `grouping` has the marks that may stand between its thousands."""
+    value = pl.first()
+    if not cells.dtype.is_numeric():
+        word = value.cast(pl.String).str.replace_all(r"[\s'’]", "").str.replace("−", "-")
+        for mark in grouping:
+            grouped = word.str.contains(rf"^[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([^{mark}\d]\d+)?$")
+            word = pl.when(grouped).then(word.str.replace_all(mark, "", literal=True)).otherwise(word)
+        scale = pl.when(word.str.ends_with("%")).then(100).otherwise(1)
+        value = word.str.strip_suffix("%").str.replace(",", ".").cast(pl.Float64, strict=False) / scale
+    value = value.cast(pl.Float64)
+    return cells.to_frame().select(pl.when(value.abs() < largest).then(value)).to_series()
+
+
+def fraction(cells: pl.Series) -> pl.Series:
+    return _number(cells, "", 1e9)
+
+
+def milliseconds(cells: pl.Series) -> pl.Series:
+    return _number(cells, ",", 1e14)
+
+
+def count(cells: pl.Series) -> pl.Series:
+    return _number(cells, ",.", 2e9).round().cast(pl.Int64)
+
+
+def moment(cells: pl.Series) -> pl.Series:
+    """Milliseconds since 1970, from ISO 8601 or from a count of seconds or milliseconds."""
+    if cells.dtype.is_temporal():
+        return cells.dt.epoch("us") / 1000
+    number = pl.lit(milliseconds(cells))
+    text = pl.first().cast(pl.String).str.strip_chars().str.replace_all("/", "-").str.replace(r"(\d)[Tt]", "$1 ")
+    text = pl.when(text.str.contains(r"^\d{4}-")).then(text.str.replace(r"\s*(UTC|[Zz])$", "+00:00"))
+    dates = [text.str.to_datetime(form, strict=False, time_unit="us").dt.epoch("us") / 1000 for form in _TIME_FORMATS]
+    # 1e11 is 1973 in milliseconds, and the year 5138 in seconds.
+    epoch = pl.when(number < 1e11).then(number * 1000).otherwise(number)
+    return cells.to_frame().select(pl.coalesce(epoch, *dates)).to_series()
+
+
+def complaint(name: str, reader: Callable[[pl.Series], pl.Series]) -> str:
+    expected = {
+        moment: "a time such as 2025-03-31 14:05:09",
+        outcome: "a known outcome, or true or false",
+        flag: "true or false",
+        arm: "control or treatment",
+    }
+    return f"{name} is not {expected.get(reader, 'a number')}"

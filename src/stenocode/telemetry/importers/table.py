@@ -1,0 +1,133 @@
+"""CSV and Parquet tables with a row per suggestion. Only listed columns are read, so hindsight cannot slip in."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+import polars as pl
+import pyarrow
+import pyarrow.parquet
+
+from stenocode.errors import StenoError
+from stenocode.telemetry.importers import cells, rows
+
+# Our name, its reader, and the other headings that it goes by. The first heading found is used.
+COLUMNS = {
+    "user": (cells.label, "user_id", "programmer_id"),
+    "key": (cells.label, "id", "event_id", "completion_id"),
+    "seq": (cells.count,),
+    "time_ms": (cells.milliseconds, "t_request_ms", "timestamp_ms"),
+    "timestamp": (cells.moment, "time"),
+    "outcome": (cells.outcome, "accepted"),
+    "language": (cells.label,),
+    "prefix": (cells.code, "prefix_code", "context"),
+    "suffix": (cells.code, "suffix_code"),
+    "suggestion": (cells.code, "completion"),
+    "probability": (cells.fraction, "confidence"),
+    "mean_logprob": (cells.fraction,),
+    "alternative_logprob": (cells.fraction, "mean_alt_logprob"),
+    "latency_ms": (cells.milliseconds, "since_issued_ms"),
+    "pause_ms": (cells.milliseconds,),
+    "chars_per_second": (cells.fraction,),
+    "caret_offset": (cells.count, "cursor_offset"),
+    "inserted_chars": (cells.count, "symbols_completed"),
+    **dict.fromkeys(("document_chars", "typed_chars"), (cells.count,)),
+    **dict.fromkeys(("suggestion_chars", "suggestion_lines", "suggestion_tokens"), (cells.count,)),
+    "is_repeat": (cells.flag,),
+    "explicit": (cells.flag, "requested"),
+    "simulated": (cells.flag,),
+    "arm": (cells.arm,),
+    "gate": (cells.label, "experiment"),
+}
+_IDENTIFYING = ("key", "seq", "time_ms", "timestamp")
+_DISTINGUISHING = ("caret_offset", "suggestion_chars", "probability")  # Of two rows that share a time.
+_TITLE_ROWS = 30
+
+
+def _positions(header: Iterable[str]) -> dict[str, int]:
+    """Where each column that we know is."""
+    headings = [re.sub(r"[\W_]+", "", heading.lower()) for heading in header]
+    found = {}
+    for name, (_, *others) in COLUMNS.items():
+        spellings = [spelling.replace("_", "") for spelling in (name, *others)]
+        if spelling := next((spelling for spelling in spellings if spelling in headings), None):
+            found[name] = headings.index(spelling)
+    return found
+
+
+def _no_outcome(path: Path) -> StenoError:
+    return StenoError(
+        f"{path} is not a Stenocode, Continue or Tabby log, nor a table with an 'outcome' or 'accepted' column; "
+        "see docs/telemetry.md for the columns."
+    )
+
+
+def _parquet(path: Path) -> Iterator[pl.DataFrame]:
+    with pyarrow.parquet.ParquetFile(path) as file:
+        header = file.schema_arrow.names
+        if "outcome" not in (found := _positions(header)):
+            raise _no_outcome(path)
+        for batch in file.iter_batches(rows.BATCH_ROWS, columns=[header[index] for index in found.values()]):
+            yield pl.DataFrame(batch).select(pl.col(header[index]).alias(name) for name, index in found.items())
+
+
+def _csv(path: Path, rejected: Counter[str]) -> Iterator[pl.DataFrame]:
+    with path.open("rb") as raw:
+        guess = charset_normalizer.from_bytes(raw.read(1 << 20), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    csv.field_size_limit(rows.MOST_LINE_BYTES)
+    encoding = guess.encoding.replace("utf_8", "utf_8_sig") if guess else "utf_8_sig"
+    with path.open(encoding=encoding, errors="replace", newline="") as file:
+        for _ in range(_TITLE_ROWS):
+            line = file.readline(1 << 16)
+            headers = {separator: next(csv.reader([line], delimiter=separator), []) for separator in ",;\t|"}
+            separator = max(headers, key=lambda separator: len(_positions(headers[separator])))
+            if "outcome" in (found := _positions(header := headers[separator])) and len(found) > 1:
+                break
+        else:
+            raise _no_outcome(path)
+        filled = (row for row in csv.reader(file, delimiter=separator) if any(map(str.strip, row)) and row != header)
+        while batch := list(islice(filled, rows.BATCH_ROWS // 2)):
+            whole = [row for row in batch if len(row) > max(found.values()) and not any(row[len(header) :])]
+            rejected += Counter({"wrong number of cells": len(batch) - len(whole)})
+            yield pl.DataFrame(
+                {name: [row[index] for row in whole] for name, index in found.items()},
+                schema=dict.fromkeys(found, pl.String),
+            )
+
+
+def _parsed(raw: pl.DataFrame, first_row: int) -> pl.DataFrame:
+    """Typed columns. A cell that cannot be read rejects its row, since a guess would be silent."""
+    values = {name: COLUMNS[name][0](raw[name]) for name in raw.columns}
+    problems = [
+        pl.when(value.is_null() & ~cells.is_blank(raw[name])).then(pl.lit(cells.complaint(name, COLUMNS[name][0])))
+        for name, value in values.items()
+    ]
+    table = pl.DataFrame(values).with_row_index("row", first_row)
+    clock = next((name for name in ("time_ms", "timestamp") if name in values), None)
+    order = pl.col("seq" if "seq" in values else "row")
+    identity = [name for name in _IDENTIFYING if name in values] or ["row", *values]
+    if "key" not in values and "seq" not in values:
+        identity += [name for name in (*_DISTINGUISHING, "suggestion") if name in values]
+    return table.with_columns(
+        pl.col("outcome").fill_null("unknown"),
+        at_us=((pl.col(clock) * 1000).round() if clock else order).cast(pl.Int64, strict=False),
+        key=pl.concat_str((pl.col(name).cast(pl.String).fill_null("") for name in identity), separator=":"),
+        problem=pl.coalesce(problems),
+    ).drop("row", "seq", "time_ms", "timestamp", strict=False)
+
+
+def read(paths: list[Path], rejected: Counter[str]) -> Iterator[pl.DataFrame]:
+    for path in paths:
+        with path.open("rb") as file:
+            is_parquet = file.read(4) == b"PAR1"
+        count = 0
+        try:
+            for raw in _parquet(path) if is_parquet else _csv(path, rejected):
+                yield _parsed(raw, count)
+                count += len(raw)
+        except (pyarrow.ArrowException, csv.Error, UnicodeError, pl.exceptions.PolarsError) as error:
+            raise StenoError(f"Cannot read {path} ({str(error).splitlines()[0]}); export it again.") from error
