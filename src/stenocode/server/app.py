@@ -1,0 +1,114 @@
+"""The language server: which message goes where, and its life from start to exit."""
+
+import gc
+import logging
+import os
+import sys
+import time
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from lsprotocol import types
+
+from stenocode.gates.serving import Gatekeeper
+from stenocode.server import requests
+from stenocode.server.ledger import Ledger
+from stenocode.server.options import Options
+from stenocode.server.screen import EditorScreen
+from stenocode.server.session import Session
+from stenocode.server.sync import Sync, path_of
+from stenocode.server.transport import Transport
+
+
+class Application:
+    def __init__(self) -> None:
+        self.server = Transport()
+        self.session: Session | None = None
+        self._screen = EditorScreen(self.server)
+        self._simulated_time: float | None = None
+        self._on(types.INITIALIZE, self._initialize)
+        self._on(types.SHUTDOWN, lambda _: self.finish())
+
+    def finish(self) -> None:
+        if session := self.session:
+            self.session = None
+            session.ledger.release()
+            session.ledger.keeper.close()
+            session.workspace.models.stop()
+
+    def _on(self, method: str, handler: Callable[[Any], Any], options: object = None) -> None:
+        """pygls's decorator sets attributes on the handler, which bound methods do not allow."""
+        self.server.protocol.fm.features[method] = handler
+        if options is not None:
+            self.server.protocol.fm.feature_options[method] = options
+
+    def _clock(self) -> float:
+        return time.time() if self._simulated_time is None else self._simulated_time
+
+    def _initialize(self, params: types.InitializeParams) -> None:
+        if self.session:
+            return
+        given, simulation = params.initialization_options, {}
+        if isinstance(given, dict) and "simulatedUser" in given:
+            simulation = {"simulated_user": str(given.pop("simulatedUser")), "gates": given.pop("gates", "champion")}
+            self._on("stenocode/clock", lambda params: setattr(self, "_simulated_time", float(params["time"])))
+        options = self._options(Options(), given)
+        uris = [folder.uri for folder in params.workspace_folders or ()] or [params.root_uri or ""]
+        ledger = Ledger(Gatekeeper(self._clock, record=options.telemetry, **simulation), self._clock)
+        self.session = Session(self._screen, [path for uri in uris if (path := path_of(uri))], options, ledger)
+        self._route(self.session)
+        gc.freeze()  # The protocol's classes are most of the heap. Collections that skip them cause no pauses.
+
+    def _options(self, options: Options, given: object) -> Options:
+        options, complaints = options.updated(given)
+        for complaint in complaints:
+            self._screen.warn(f"Stenocode: {complaint}")
+        return options
+
+    def _configure(self, params: types.DidChangeConfigurationParams) -> None:
+        if not (session := self.session) or not isinstance(params.settings, dict):
+            return
+        session.options = self._options(session.options, params.settings.get("stenocode"))
+        session.ledger.keeper.record = session.options.telemetry
+        for view in () if session.options.highlight else session.workspace.views.values():
+            view.highlights.marks.clear()
+            self._screen.highlight(view.buffer, [])
+
+    def _route(self, session: Session) -> None:
+        encoding = self.server.workspace.position_encoding
+        sync = Sync(session, self._screen, str(getattr(encoding, "value", encoding)))
+        asked = requests.Requests(self.server, session)
+        on = self._on
+        on(types.TEXT_DOCUMENT_DID_OPEN, sync.opened)
+        on(types.TEXT_DOCUMENT_DID_CHANGE, sync.changed)
+        on(types.TEXT_DOCUMENT_DID_SAVE, sync.saved, types.SaveOptions(include_text=True))
+        on(types.TEXT_DOCUMENT_DID_CLOSE, sync.closed)
+        on(types.NOTEBOOK_DOCUMENT_DID_OPEN, sync.notebook_opened)
+        on(types.NOTEBOOK_DOCUMENT_DID_CHANGE, sync.notebook_changed)
+        on(types.NOTEBOOK_DOCUMENT_DID_SAVE, sync.notebook_saved)
+        on(types.NOTEBOOK_DOCUMENT_DID_CLOSE, sync.notebook_closed)
+        on(types.WORKSPACE_DID_CHANGE_CONFIGURATION, self._configure)
+        on(types.TEXT_DOCUMENT_COMPLETION, asked.completion, types.CompletionOptions(trigger_characters=[".", "$"]))
+        on(types.TEXT_DOCUMENT_INLINE_COMPLETION, asked.inline, types.InlineCompletionOptions())
+        on(
+            types.TEXT_DOCUMENT_CODE_ACTION,
+            asked.code_actions,
+            types.CodeActionOptions(code_action_kinds=[requests.ACTION_KIND]),
+        )
+        on(types.WORKSPACE_EXECUTE_COMMAND, asked.command)
+        self.server.protocol.fm.commands.update(dict.fromkeys(requests.COMMANDS, asked.command))
+        on("stenocode/expand", asked.expand)
+        on("stenocode/breakLine", asked.break_line)
+        on("stenocode/cycle", asked.cycle)
+        on("stenocode/dismissed", lambda _: session.ledger.dismissed())
+
+
+def main() -> NoReturn:
+    logging.basicConfig(level=logging.ERROR, format="steno lsp: %(message)s")
+    application = Application()
+    try:
+        application.server.serve()
+    finally:
+        application.finish()
+    sys.stderr.flush()
+    os._exit(0)  # A normal exit would wait for the thread that reads standard input.

@@ -1,0 +1,195 @@
+"""A scripted editor that drives a real `steno lsp`, for the replay typist, the tests and the benchmark.
+
+It counts positions by itself, in its own way, so that the tests check the server's counting against another.
+"""
+
+import os
+import re
+import sys
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from stenocode.server.connection import Connection
+
+_BREAK = re.compile(r"\r\n?|\n")
+
+
+class Editor:
+    """With the option `simulatedUser`, events are marked simulated and the server's time is what `clock` says."""
+
+    def __init__(
+        self,
+        root: Path,
+        options: Mapping[str, Any] | None = None,
+        env: Mapping[str, str] | None = None,
+        encoding: str = "utf-16",
+        timeout: float = 120,
+    ) -> None:
+        self.encoding = encoding
+        self.now = time.time()
+        self.messages: list[str] = []
+        self.tabs: dict[str, Tab] = {}
+        command = [sys.executable, "-P", "-m", "stenocode", "lsp"]
+        self.server = Connection(command, {**os.environ, **(env or {})}, self._heard, timeout)
+        capabilities = {
+            "general": {"positionEncodings": [encoding]},
+            "workspace": {"applyEdit": True, "workspaceEdit": {"documentChanges": True}},
+            "window": {"showDocument": {"support": True}},
+            "notebookDocument": {"synchronization": {}},
+        }
+        params = {"processId": os.getpid(), "rootUri": Path(root).absolute().as_uri(), "capabilities": capabilities}
+        self.capabilities = self.server.request("initialize", params | {"initializationOptions": options})[
+            "capabilities"
+        ]
+        self.server.notify("initialized", {})
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.server.close()
+
+    def clock(self, seconds: float) -> None:
+        self.now = seconds
+        self.server.notify("stenocode/clock", {"time": seconds})
+
+    def advance(self, seconds: float) -> None:
+        self.clock(self.now + seconds)
+
+    def open(self, path: Path | str, text: str = "", language: str = "") -> "Tab":
+        """Open a text under a path, with the cursor at its end. The disk is not touched."""
+        tab = Tab(self, Path(path).absolute().as_uri(), text)
+        self.server.notify("textDocument/didOpen", {"textDocument": tab.item(language)})
+        return tab
+
+    def _heard(self, method: str, params: Any) -> Any:
+        if method == "window/showMessage":
+            self.messages.append(params["message"])
+        elif method == "workspace/applyEdit":
+            [change] = params["edit"]["documentChanges"]
+            tab, version = self.tabs[change["textDocument"]["uri"]], change["textDocument"]["version"]
+            return {"applied": tab.apply(change["edits"][0] | {"version": version})}
+        elif params.get("uri") in self.tabs:
+            tab = self.tabs[params["uri"]]
+            if method == "window/showDocument":
+                tab.cursor = tab.offset(params["selection"]["start"])
+                return {"success": True}
+            if method == "textDocument/publishDiagnostics":
+                tab.hints = params["diagnostics"]
+            elif method == "$/stenocode/status":
+                tab.status = params
+        return None
+
+
+class Tab:
+    """An open text. `cursor` is an offset into `text`."""
+
+    def __init__(self, editor: Editor, uri: str, text: str) -> None:
+        self.uri, self.text, self.cursor, self.version = uri, text, len(text), 1
+        self.hints: list[dict[str, Any]] = []
+        self.status: dict[str, Any] = {}
+        self._editor, self._server = editor, editor.server
+        self._offered: dict[str, Any] = {}
+        editor.tabs[uri] = self
+
+    def item(self, language: str) -> dict[str, Any]:
+        return {"uri": self.uri, "languageId": language, "version": self.version, "text": self.text}
+
+    def position(self, offset: int) -> dict[str, int]:
+        text = self.text
+        start = max(text.rfind("\n", 0, offset), text.rfind("\r", 0, offset)) + 1
+        line = text.count("\n", 0, start)
+        if "\r" in text:
+            line += text.count("\r", 0, start) - text.count("\r\n", 0, start)
+        return {"line": line, "character": sum(map(self._width, text[start:offset]))}
+
+    def offset(self, position: Mapping[str, int]) -> int:
+        offset, units = (
+            len(self.text) - len(_BREAK.split(self.text, position["line"])[-1]) if position["line"] else 0,
+            0,
+        )
+        while units < position["character"]:
+            offset, units = offset + 1, units + self._width(self.text[offset])
+        return offset
+
+    def here(self) -> dict[str, Any]:
+        return {"textDocument": {"uri": self.uri}, "position": self.position(self.cursor)}
+
+    def edit(self, start: int, end: int, text: str) -> None:
+        """Replace a span, and leave the cursor after the new text."""
+        change = {"range": {"start": self.position(start), "end": self.position(end)}, "text": text}
+        self.text, self.cursor = self.text[:start] + text + self.text[end:], start + len(text)
+        self.version += 1
+        self.send({"uri": self.uri, "version": self.version}, [change])
+
+    def send(self, name: dict[str, Any], changes: list[dict[str, Any]]) -> None:
+        self._server.notify("textDocument/didChange", {"textDocument": name, "contentChanges": changes})
+
+    def type(self, text: str) -> None:
+        """Press a key for each character. A line break brings its indentation along, as in an editor."""
+        for key in re.findall(r"(?:\r\n?|\n)[ \t]*|.", text):
+            self.edit(self.cursor, self.cursor, key)
+
+    def backspace(self, count: int = 1) -> None:
+        for _ in range(count):
+            self.edit(self.cursor - 1, self.cursor, "")
+
+    def move(self, offset: int) -> None:
+        self.cursor = offset
+
+    def suggest(self, explicit: bool = False) -> str | None:
+        params = self.here() | {"context": {"triggerKind": 1 if explicit else 2}}
+        items = self._server.request("textDocument/inlineCompletion", params)
+        self._offered = items[0] if items else {}
+        return self._offered.get("insertText")
+
+    def accept(self, characters: int | None = None) -> None:
+        """Take the suggestion that `suggest` has just returned, or its first characters."""
+        text = self._offered["insertText"]
+        self.edit(self.cursor, self.cursor, text[:characters])
+        if text[:characters] == text:
+            self._server.request("workspace/executeCommand", self._offered["command"])
+
+    def dismiss(self) -> None:
+        self._server.notify("stenocode/dismissed", {})
+
+    def complete(self) -> list[str]:
+        return [item["label"] for item in self._server.request("textDocument/completion", self.here())["items"]]
+
+    def expand(self, mode: str | None = None) -> str:
+        """Expand the cursor's line, and return it. The cursor goes to a new line below."""
+        here = self.here()
+        self.apply(self._server.request("stenocode/expand", here | {"mode": mode}))
+        return self.line(here["position"]["line"])
+
+    def cycle(self) -> str | None:
+        """Put the next alternative in place of the last expansion, and return it."""
+        from_end, edit = len(self.text) - self.cursor, self._server.request("stenocode/cycle", self.here())
+        applied = self.apply(edit)
+        self.cursor = len(self.text) - from_end
+        return edit["newText"] if applied else None
+
+    def apply(self, edit: dict[str, Any] | None) -> bool:
+        if edit is None or edit["version"] != self.version:
+            return False
+        self.edit(self.offset(edit["range"]["start"]), self.offset(edit["range"]["end"]), edit["newText"])
+        if "cursor" in edit:
+            self.cursor = self.offset(edit["cursor"])
+        return True
+
+    def line(self, row: int) -> str:
+        return _BREAK.split(self.text, row + 1)[row]
+
+    def save(self) -> None:
+        self._server.notify("textDocument/didSave", {"textDocument": {"uri": self.uri}, "text": self.text})
+
+    def close(self) -> None:
+        del self._editor.tabs[self.uri]
+        self._server.notify("textDocument/didClose", {"textDocument": {"uri": self.uri}})
+
+    def _width(self, character: str) -> int:
+        if self._editor.encoding == "utf-8":
+            return len(character.encode(errors="surrogatepass"))
+        return 2 if self._editor.encoding == "utf-16" and character > "\uffff" else 1

@@ -1,0 +1,117 @@
+"""Which rows of a file or notebook are code, and what the engine may see around a caret."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
+
+from stenocode.corpus import notebooks
+from stenocode.corpus.secrets import redact
+from stenocode.languages import BY_EXTENSION, LANGUAGES, Language
+from stenocode.server.buffers import MOST_CHARACTERS, Buffer, Point
+from stenocode.server.syntax import Scanner, Surroundings
+
+MOST_LINE_CHARACTERS = 1000
+_ALIASES = dict.fromkeys(("javascriptreact", "javascript.jsx", "jsx", "js"), "javascript")
+_LITERATE = ("rmd", "rmarkdown", "quarto", *notebooks.MARKDOWN_EXTENSIONS)
+
+
+def _chunks(lines: list[str]) -> Iterator[tuple[range, Language]]:
+    """The rows of each chunk of R Markdown or Quarto."""
+    text, row, offset = "\n".join([*lines, ""]), 0, 0
+    for chunk in notebooks.cells(text):
+        start = row + text.count("\n", offset, chunk.start)
+        row, offset = start + text.count("\n", chunk.start, chunk.end), chunk.end
+        yield range(start, row), LANGUAGES[chunk.language]
+
+
+class Cell:
+    """A buffer with its language: a whole file, or one cell of a notebook."""
+
+    def __init__(self, buffer: Buffer, language_id: str) -> None:
+        self.buffer, language_id = buffer, language_id.lower()
+        extension = PurePosixPath(urlsplit(buffer.uri).path).suffix.lower()
+        self._literate = language_id in _LITERATE or extension in _LITERATE
+        self._language = LANGUAGES.get(_ALIASES.get(language_id, language_id)) or BY_EXTENSION.get(extension)
+        self._chunks: list[tuple[range, Language]] = []
+        self._layout = -1
+
+    @property
+    def supported(self) -> bool:
+        return self._literate or self._language is not None
+
+    def code(self) -> list[tuple[range, Language]]:
+        lines = self.buffer.lines
+        if not self._literate:
+            # A cell that starts with a magic such as %%bash is in another language.
+            foreign = lines and lines[0].startswith("%%") and not lines[0].startswith(("%%time", "%%capture"))
+            return [(range(len(lines)), self._language)] if lines and self._language and not foreign else []
+        if self._layout != self.buffer.layout:
+            self._chunks, self._layout = list(_chunks(lines)), self.buffer.layout
+        return self._chunks
+
+    def language_at(self, row: int) -> Language | None:
+        return next((language for rows, language in self.code() if row in rows), None)
+
+
+@dataclass(frozen=True)
+class Place:
+    """A caret in code. `above` and `below` are the code in its language, without secrets; `line` is as typed."""
+
+    language: Language
+    above: str
+    line: str
+    column: int
+    below: str
+    around: Surroundings
+
+    @property
+    def head(self) -> str:
+        return self.line[: self.column]
+
+    @property
+    def rest(self) -> str:
+        return self.line[self.column :]
+
+    def sides(self) -> tuple[str, str]:
+        """The text before and after the caret."""
+        return self.above + redact(self.head), f"{redact(self.rest)}\n{self.below}"
+
+
+class Document:
+    """A file, which is one cell, or a notebook."""
+
+    def __init__(self, uri: str, path: Path | None, cells: list[Cell]) -> None:
+        self.uri, self.path, self.cells = uri, path, cells
+        self.is_saved = False  # Since it was opened.
+        self._scanners: dict[str, Scanner] = {}
+
+    def place(self, cell: Cell, caret: Point) -> Place | None:
+        """None in prose, and past the limits of size."""
+        language, line = cell.language_at(caret.row), cell.buffer.lines[caret.row]
+        if language is None or len(line) > MOST_LINE_CHARACTERS:
+            return None
+        above: list[str] = []
+        below: list[str] = []
+        side = above
+        for other in self.cells:
+            for rows in (rows for rows, its_language in other.code() if its_language is language):
+                lines = other.buffer.redacted(but_for=caret.row if other is cell else None)
+                if other is cell and caret.row in rows:
+                    above += lines[rows.start : caret.row]
+                    side, rows = below, range(caret.row + 1, rows.stop)
+                side += lines[rows.start : rows.stop]
+        before, after = "\n".join([*above, ""]), "\n".join(below)
+        if len(before) + len(after) > 2 * MOST_CHARACTERS:
+            return None
+        scanner = self._scanners.setdefault(language.name, Scanner(language))
+        return Place(language, before, line, caret.column, after, scanner.at_end(before + line[: caret.column]))
+
+    def texts(self) -> dict[str, str]:
+        """All the code, by language."""
+        lines: dict[str, list[str]] = {}
+        for cell in self.cells:
+            for rows, language in cell.code():
+                lines.setdefault(language.name, []).extend(cell.buffer.lines[rows.start : rows.stop])
+        texts = {language: "\n".join(code) for language, code in lines.items()}
+        return {language: text for language, text in texts.items() if len(text) <= MOST_CHARACTERS}

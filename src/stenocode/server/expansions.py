@@ -1,0 +1,115 @@
+"""An expanded line: its alternatives, the line that opens after it, and whether it was kept."""
+
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from stenocode.languages import Language
+from stenocode.languages.tokens import WORD
+from stenocode.server.buffers import Buffer, Change, Edit, Point
+from stenocode.telemetry.events import Event
+
+_PIPES = ("%>%", "|>", "+")
+
+
+def ring(typed: str, candidates: list[str]) -> list[str]:
+    """The lines to cycle through: the best first, and what was typed last unless it is the best."""
+    return list(dict.fromkeys([*candidates[:1], *(line for line in candidates if line != typed), typed]))
+
+
+@dataclass(eq=False)
+class Expansion:
+    event: Event
+    buffer: Buffer
+    language: Language
+    mode: str
+    row: int
+    typed: str
+    lines: list[str]
+    at_ms: float
+    line: str  # As it is now.
+    awaited: str | None = None  # Sent to the editor, which may yet refuse it.
+    applied: str | None = None
+
+    def propose(self, line: str) -> None:
+        self.awaited = line
+        self.arrived()
+
+    def arrived(self) -> bool:
+        """Whether the awaited line is what the buffer now has."""
+        if self.buffer.lines[self.row : self.row + 1] != [self.awaited]:
+            return False
+        self.line = self.applied = self.buffer.lines[self.row]
+        self.awaited = None
+        return True
+
+    def follow(self, changes: list[Change]) -> bool:
+        """Keep up with edits, and say whether the line is still there."""
+        row, joined = self.row, False
+        for change in changes:
+            joined |= "\n" in change.removed and change.start.row <= row <= change.end.row
+            row = change.moved(Point(row, len(_indent(self.line)))).row
+        line = self.buffer.lines[row]
+        if joined and self.line.strip() not in line:
+            self.line = ""
+            return False
+        self.row, self.line = row, line
+        return True
+
+    def inserted(self) -> int:
+        return 0 if self.applied is None or self.line in ("", self.typed) else len(self.applied) - len(self.typed)
+
+    def repairs(self) -> list[tuple[str, str]] | None:
+        """(typed, expanded) for each word that was changed afterwards, or None if the line was kept.
+
+        Adding to the line is no repair, and neither is changing a word that the model did not touch or offer to.
+        """
+        typed, first, final = map(self._words, (self.typed, self.lines[0], self.line))
+        if not final or len(typed) != len(first):
+            return None if self.line == self.lines[0] else []
+        if len(first) == len(final):
+            changed = [index for index, word in enumerate(first) if word != final[index]]
+        else:
+            steps = SequenceMatcher(None, first, final, autojunk=False).get_opcodes()
+            changed = [index for tag, low, high, _, _ in steps if tag != "equal" for index in range(low, high)]
+        doubted = {
+            word for line in self.lines for word, other in zip(typed, self._words(line), strict=False) if word != other
+        }
+        return [(typed[index], first[index]) for index in changed if typed[index] in doubted] or None
+
+    def _words(self, line: str) -> list[str]:
+        return [text for kind, text in self.language.lex(line) if kind == WORD]
+
+
+def _indent(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def _step(lines: list[str], row: int, language: Language) -> str:
+    """One level of indentation, as the nearest block of this file has it."""
+    for near in sorted(range(max(0, row - 200), min(len(lines), row + 200) - 1), key=lambda near: abs(near - row)):
+        outer, inner = _indent(lines[near]), _indent(lines[near + 1])
+        if (
+            lines[near].rstrip().endswith(("{", ":"))
+            and lines[near + 1].strip()
+            and inner.startswith(outer)
+            and inner != outer
+        ):
+            return inner[len(outer) :]
+    return "\t" if lines[row].startswith("\t") else "    " if language.name in ("python", "java") else "  "
+
+
+def line_break(lines: list[str], caret: Point, language: Language | None, last_token: str) -> Edit:
+    """Open a line after the caret's, indented as Enter would. `last_token` ends the code on that line."""
+    row, line = caret.row, lines[caret.row]
+    indent, start, tail = _indent(line), Point(row, len(line)), ""
+    if language is not None:
+        deeper = last_token in ("{", "(", "[", ":")
+        if language.name == "r":
+            continued = row > 0 and lines[row - 1].rstrip().endswith(_PIPES)
+            deeper |= last_token in _PIPES and not continued
+            if continued and not deeper and last_token not in (*_PIPES, ","):
+                indent = indent.removesuffix(_step(lines, row, language))
+        if language.name != "python" and line[caret.column - 1 : caret.column + 1] == "{}":
+            deeper, start, tail = True, caret, f"\n{_indent(line)}{line[caret.column :]}"
+        indent += _step(lines, row, language) if deeper else ""
+    return Edit(start, f"\n{indent}{tail}", Point(row + 1, len(indent)))

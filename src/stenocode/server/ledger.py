@@ -1,0 +1,108 @@
+"""Turns edits into telemetry: who wrote each character, and what became of what the server offered."""
+
+from collections.abc import Callable
+from typing import Any
+
+from stenocode.gates.serving import Gatekeeper
+from stenocode.server.activity import Activity, action_of
+from stenocode.server.buffers import Buffer, Change, Point
+from stenocode.server.expansions import Expansion
+from stenocode.server.offers import Offer
+from stenocode.telemetry.events import Action, Outcome
+
+# A line counts as kept once this many more have been expanded, or this much time has passed.
+_WATCHED_LINES = 5
+_WATCHED_MS = 120_000
+
+
+class Ledger:
+    def __init__(self, keeper: Gatekeeper, clock: Callable[[], float]) -> None:
+        self.keeper = keeper
+        self.activity = Activity()
+        self.offers: dict[str, Offer] = {}  # By kind: a suggestion and a completion list can be up together.
+        self.expansions: list[Expansion] = []
+        self._clock = clock
+
+    def now_ms(self) -> float:
+        return self._clock() * 1000
+
+    def typing(self, buffer: Buffer, caret: Point) -> dict[str, Any]:
+        """The fields of a request's event that describe the typing."""
+        self.activity.visit(buffer.uri, caret)
+        return self.activity.fields(self.now_ms())
+
+    def changed(self, buffer: Buffer, changes: list[Change]) -> Action:
+        """Account for the changes of one message, and return what the last one was."""
+        ours = self._follow_expansions(buffer, changes)
+        action: Action = "expand"
+        if ours:
+            self.activity.edited(self.now_ms(), action, buffer.uri, changes[-1])
+            for kind in list(self.offers):
+                self.withdraw(kind)
+        for change in [] if ours else changes:
+            action, typed = action_of(change)
+            taken = False
+            for kind, offer in list(self.offers.items()):
+                # One edit is credited to one offer, even if it agrees with both.
+                if offer.buffer is buffer and not taken and offer.follow(change, by_hand=bool(typed)):
+                    taken = not typed
+                else:
+                    self.withdraw(kind)
+            self.keeper.typed(typed)
+            action = "accept" if taken else action
+            self.activity.edited(self.now_ms(), action, buffer.uri, change)
+        return action
+
+    def offer(self, offer: Offer) -> None:
+        self.withdraw(offer.event.kind)
+        self.offers[offer.event.kind] = offer
+
+    def withdraw(self, kind: str, dismissed: bool = False) -> None:
+        if offer := self.offers.pop(kind, None):
+            self.keeper.finish(offer.event, offer.outcome(dismissed), offer.inserted)
+
+    def accepted(self, number: int) -> None:
+        for kind, offer in list(self.offers.items()):
+            if offer.event.seq == number:
+                offer.confirm()
+                self.withdraw(kind)
+
+    def dismissed(self) -> None:
+        if "suggest" in self.offers:
+            self.activity.did("dismiss")
+            self.withdraw("suggest", dismissed=True)
+
+    def expanded(self, expansion: Expansion) -> None:
+        for earlier in [earlier for earlier in self.expansions if earlier.applied is None]:
+            self._settle(earlier)
+        self.expansions.append(expansion)
+        if len(self.expansions) > _WATCHED_LINES:
+            self._settle(self.expansions[0])
+
+    def release(self, buffer: Buffer | None = None) -> None:
+        """Record everything that is open in a buffer, or in all of them."""
+        for kind in [kind for kind, offer in self.offers.items() if buffer in (None, offer.buffer)]:
+            self.withdraw(kind)
+        for expansion in [expansion for expansion in self.expansions if buffer in (None, expansion.buffer)]:
+            self._settle(expansion)
+
+    def _follow_expansions(self, buffer: Buffer, changes: list[Change]) -> bool:
+        """Whether these changes are an edit of ours."""
+        ours = False
+        for expansion in list(self.expansions):
+            if expansion.buffer is buffer and expansion.arrived():
+                ours, expansion.at_ms = True, self.now_ms()
+            elif self.now_ms() - expansion.at_ms > _WATCHED_MS or (
+                expansion.buffer is buffer and not expansion.follow(changes)
+            ):
+                self._settle(expansion)
+        return ours
+
+    def _settle(self, expansion: Expansion) -> None:
+        self.expansions.remove(expansion)
+        if expansion.applied is None:
+            self.keeper.drop(expansion.event, "stale")
+        else:
+            repairs = expansion.repairs()
+            outcome: Outcome = "kept" if repairs is None else "repaired"
+            self.keeper.finish(expansion.event, outcome, expansion.inserted(), repairs or ())

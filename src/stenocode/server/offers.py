@@ -1,0 +1,52 @@
+"""What becomes of a suggestion or a completion list. Editors report little of it, so it is told from the edits."""
+
+from dataclasses import dataclass
+
+from stenocode.server.buffers import Buffer, Change, Point
+from stenocode.telemetry.events import Event, Outcome
+
+
+@dataclass
+class Offer:
+    event: Event
+    buffer: Buffer
+    row: int
+    head: str  # The line up to the caret. It grows as the offer is typed or taken.
+    rests: list[str]  # What each text that still agrees with the line has left to insert.
+    inserted: int = 0
+    last_step: int = 0  # Characters of the latest edit, if it counted as typing.
+
+    @property
+    def caret(self) -> Point:
+        return Point(self.row, len(self.head))
+
+    def follow(self, change: Change, by_hand: bool) -> bool:
+        """Go along with an edit, and say whether it agreed with the offer."""
+        if change.start.row != self.row or change.removed not in ("", change.inserted) or not change.inserted:
+            return False
+        # By hand, one key may also bring a closing bracket, or several spaces.
+        size = 1 if by_hand and not change.inserted.isspace() else len(change.inserted)
+        step = change.line[len(self.head) : len(self.head) + size]
+        rests = [rest[size:] for rest in self.rests if rest.startswith(step)]
+        if (
+            len(step) < size
+            or not rests
+            or not change.line.startswith(self.head)
+            or change.start > self.caret.after(step)
+        ):
+            return False
+        self.head, self.rests = self.head + step, rests
+        self.inserted += 0 if by_hand else size
+        self.last_step = size if by_hand else 0
+        return True
+
+    def confirm(self) -> None:
+        """The editor says that the offer was taken: a last character that looked typed was not."""
+        self.inserted += self.last_step
+        self.rests, self.last_step = [""], 0
+
+    def outcome(self, dismissed: bool = False) -> Outcome:
+        whole = "" in self.rests
+        if self.inserted:
+            return "accepted" if whole and not self.last_step else "partly_accepted"
+        return "typed_through" if whole else "cancelled" if dismissed else "ignored"

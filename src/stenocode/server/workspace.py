@@ -1,0 +1,111 @@
+"""The open files and notebooks, and the models that serve them."""
+
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from stenocode.server.buffers import MOST_CHARACTERS, Buffer, Point
+from stenocode.server.documents import Cell, Document
+from stenocode.server.highlights import Highlights
+from stenocode.server.models import Model, Models, Origin
+
+NO_MODEL = (
+    "Stenocode has no model yet: run `steno personalize .` in your repository, "
+    "or `steno models pull` if your team has a registry."
+)
+TOO_LARGE = f"Stenocode skips files of more than {MOST_CHARACTERS:,} characters."
+
+
+class Screen(Protocol):
+    """What the server can put in front of the person."""
+
+    def warn(self, message: str) -> None: ...
+    def status(self, uri: str, model: str | None, message: str | None) -> None: ...
+    def highlight(self, buffer: Buffer, marks: list[tuple[Point, str]]) -> None: ...
+
+
+@dataclass
+class View:
+    """An open cell, with what the server keeps for it."""
+
+    cell: Cell
+    document: Document
+    highlights: Highlights
+    model: Model | None = None
+    is_ignored: bool = True
+    status: tuple[str | None, str | None] | None = None
+
+    @property
+    def buffer(self) -> Buffer:
+        return self.cell.buffer
+
+
+class Workspace:
+    def __init__(self, screen: Screen, folders: list[Path]) -> None:
+        self.folders = folders
+        self.models = Models(screen.warn)
+        self.views: dict[str, View] = {}
+        self.documents: dict[str, Document] = {}
+        self._screen = screen
+        self._origins: dict[str, asyncio.Future[Origin]] = {}
+        self._edited: Document | None = None
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._told_no_model = False
+
+    def open(self, document: Document) -> None:
+        self.documents[document.uri] = document
+        for cell in document.cells:
+            self.add(document, cell)
+        self.teach(document)
+
+    def add(self, document: Document, cell: Cell) -> None:
+        self.views[cell.buffer.uri] = View(cell, document, Highlights(cell.buffer))
+
+    def saved(self, document: Document) -> None:
+        document.is_saved = True
+        self.teach(document)
+
+    def close(self, document: Document) -> None:
+        del self.documents[document.uri], self._origins[document.uri]
+        self._edited = None if self._edited is document else self._edited
+        self.models.closed(document.uri, remember=document.is_saved)
+
+    def focus(self, document: Document, edited: bool = False) -> None:
+        """Learn the unsaved changes of the document that the person has just left."""
+        if self._edited and self._edited is not document:
+            self.teach(self._edited)
+            self._edited = None
+        if edited:
+            self._edited = document
+
+    async def model(self, view: View) -> Model | None:
+        if (located := self._origins.get(view.document.uri)) is None:
+            return None
+        origin = located.result() if located.done() else await asyncio.shield(located)
+        view.is_ignored = origin.is_ignored
+        view.model = None if view.buffer.skipped else await self.models.serving(origin)
+        message = TOO_LARGE if view.buffer.skipped else None if view.model else NO_MODEL
+        if view.status != (status := (view.model.engine.version if view.model else None, message)):
+            view.status = status
+            self._screen.status(view.buffer.uri, *status)
+        if message == NO_MODEL and not self._told_no_model:
+            self._told_no_model = True
+            self._screen.warn(NO_MODEL)
+        return view.model
+
+    def teach(self, document: Document) -> None:
+        """Queue the lesson at once, so that it comes before any request that follows."""
+        self._origins[document.uri] = self.models.learn(document.uri, document.path, self.folders, document.texts())
+        views = [view for cell in document.cells if (view := self.views.get(cell.buffer.uri))]
+
+        async def load() -> None:
+            try:
+                for view in views:
+                    await self.model(view)
+            except Exception as error:
+                self._screen.warn(f"Stenocode could not find this file's model: {error}")
+
+        task = asyncio.ensure_future(load())
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
