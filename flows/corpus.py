@@ -23,7 +23,7 @@ _MOST_IN_FLIGHT = 1000
 
 @contextmanager
 def _dask(address: str) -> Iterator[workers.Spread]:
-    from prefect_dask import DaskTaskRunner
+    from prefect_dask.task_runners import DaskTaskRunner
 
     with DaskTaskRunner(address=address, client_kwargs={"timeout": 15}) as runner:
         try:

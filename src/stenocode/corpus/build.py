@@ -94,23 +94,19 @@ def build(
     places = sorted({name if identity.is_remote(name) else sources.named(name).key for name in given})
     request = hashlib.sha256(ascii((places, crawl)).encode()).hexdigest()[:16]
     with storage.locked("corpus"):
-        store.clear_clones()
         jobs = [Job(source, store.folder(), identity.github_api()) for source in found]
         files: dict[str, list[str] | None] = {job.folder.name: None for job in jobs}
-        store.record(request, None, files)  # So that what a killed run has read is kept for the next.
+        store.begin(request, files)
         surveys, failed = _read(jobs, cluster)
         skipped = sorted((Skipped(printable(s.source), printable(s.message)) for s in skipped + failed), key=str)
         files |= {s.unread.parent.name: [path.name for path in (*s.parts, s.unread)] for s in surveys}
         if not any(map(assembly.has_code, surveys)):
-            if surveys:
-                error = _nothing_to_learn(surveys, skipped)
-                store.prune(files)
-                raise error
+            store.prune(files)
             raise _nothing_to_learn(surveys, skipped)
         for skip in skipped:
             progress.say(f"Skipped: {skip.message}")
         with progress.bar("Removing duplicates"):
             snapshot = assembly.assemble(surveys, skipped, store.folder())
-        store.record(request, snapshot.folder, files)
+        store.record(request, snapshot.folder.name, files)
         store.prune(files)
     return snapshot

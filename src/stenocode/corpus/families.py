@@ -11,7 +11,7 @@ from stenocode.corpus import git, signatures
 from stenocode.corpus.groups import Groups
 from stenocode.corpus.repositories import Survey
 
-_SKETCH = 24  # Repositories that share half of their files all but surely share one of their lowest 24 hashes.
+_SKETCH = 24  # Repositories that share half of their files all but surely share some of their lowest 24 hashes.
 _MOST_RIVALS = 30  # Unrelated projects that one repository is compared with for any one shared key.
 _SHARED_SHARE = 0.5
 _OWN_SHARE = 0.2
@@ -76,6 +76,12 @@ def find(surveys: Sequence[Survey], files: pl.DataFrame) -> list[int]:
     _link(groups, ((s.history[0], index) for index, s in enumerate(surveys) if s.history), same_history)
     # Multiplying by an odd number shuffles the clusters, the same way on every machine.
     key = (pl.col("cluster") * 2654435761 % 2**32).unique().sort().head(_SKETCH).alias("key")
-    sketches = telling.group_by("index", maintain_order=True).agg(key).explode("key").select("key", "index")
-    _link(groups, sketches.iter_rows(), lambda a, b: _is_copy(of(telling, a), of(telling, b)))
+    sketches = {index: set(keys) for index, keys in telling.group_by("index", maintain_order=True).agg(key).iter_rows()}
+
+    def same_content(a: int, b: int) -> bool:
+        # Most pairs that meet have one boilerplate file in common, and their sketches show it.
+        likely = len(sketches[a] & sketches[b]) >= _SHARED_SHARE / 2 * max(len(sketches[a]), len(sketches[b]))
+        return likely and _is_copy(of(telling, a), of(telling, b))
+
+    _link(groups, ((key, index) for index, keys in sketches.items() for key in sorted(keys)), same_content)
     return [groups.find(index) for index in range(len(surveys))]

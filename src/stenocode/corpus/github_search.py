@@ -63,7 +63,7 @@ class Search:
                 raise StenoError(f"{self._client.api} does not answer like GitHub's API; check GITHUB_API_URL.")
             if not found.get("incomplete_results"):
                 break
-        return found
+        return dict(found)
 
     def _results(self, query: str, low: datetime, high: datetime, splits: int, eager: bool) -> Iterator[dict[str, Any]]:
         """Page through the query. If it is too large or timed out, go on with each half of its time span."""

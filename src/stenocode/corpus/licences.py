@@ -6,7 +6,17 @@ from collections.abc import Callable, Iterable
 
 from stenocode.corpus.text import decode
 
-PERMISSIVE = ("MIT", "MIT-0", "Apache-2.0", "BSD-2-Clause", "BSD-3-Clause", "0BSD", "ISC", "Unlicense", "CC0-1.0")
+PERMISSIVE: tuple[str, ...] = (
+    "MIT",
+    "MIT-0",
+    "Apache-2.0",
+    "BSD-2-Clause",
+    "BSD-3-Clause",
+    "0BSD",
+    "ISC",
+    "Unlicense",
+    "CC0-1.0",
+)
 PERMISSIVE += ("Zlib", "BSL-1.0")
 UNRECOGNIZED = "NOASSERTION"  # SPDX's word, which GitHub uses too.
 

@@ -70,10 +70,9 @@ class Snapshot:
         def covers(name: pl.Expr, wanted: str) -> pl.Expr:
             return (name == wanted) | (column.str.ends_with("/") & pl.lit(f"{wanted}/").str.starts_with(name))
 
-        on_disk = covers(
-            root + "/" + column,
-            printable(Path(path).expanduser().absolute().parent.resolve().as_posix()) + "/" + Path(path).name,
-        )
+        given = Path(path).expanduser()
+        # The last part is not resolved, since it may be the very link that was dropped.
+        on_disk = covers(root + "/" + column, printable((given.parent.resolve() / given.name).as_posix()))
         whole = (pl.col("repository") + "/" + column).str.ends_with(f"/{path}")
         for wanted in (on_disk, covers(column, path), whole):
             found = self.verdicts().filter(wanted).drop("files").collect()

@@ -8,7 +8,7 @@ requests/<digest>.json for each set of sources, its newest snapshot and its repo
 import os
 import shutil
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -49,11 +49,6 @@ def _remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def clear_clones() -> None:
-    """Remove what a killed run left."""
-    shutil.rmtree(folder() / "clones", ignore_errors=True)
-
-
 def newest_snapshot() -> Path:
     for request in sorted((folder() / "requests").glob("*.json"), key=os.path.getmtime, reverse=True):
         if (name := read(request)["snapshot"]) and (folder() / "snapshots" / name).is_dir():
@@ -61,10 +56,18 @@ def newest_snapshot() -> Path:
     raise StenoError("There is no corpus yet; run `steno corpus SOURCE` first.")
 
 
-def record(request: str, snapshot: Path | None, repositories: Mapping[str, Sequence[str] | None]) -> None:
+def record(request: str, snapshot: str | None, repositories: Mapping[str, Sequence[str] | None]) -> None:
     """Note a request's snapshot, and the files of each of its repositories (None if they are not known)."""
-    entry = {"format": FORMAT, "snapshot": snapshot and snapshot.name, "repositories": repositories}
+    entry = {"format": FORMAT, "snapshot": snapshot, "repositories": repositories}
     storage.write_json(folder() / "requests" / f"{request}.json", entry)
+
+
+def begin(request: str, repositories: Iterable[str]) -> None:
+    """Claim the repositories now, so that what a killed run has read is kept for the next."""
+    shutil.rmtree(folder() / "clones", ignore_errors=True)  # Left by a run that was killed.
+    path = folder() / "requests" / f"{request}.json"
+    earlier = read(path) if path.exists() else {"snapshot": None, "repositories": {}}
+    record(request, earlier["snapshot"], dict.fromkeys(repositories) | earlier["repositories"])
 
 
 def prune(current: Mapping[str, Sequence[str] | None]) -> None:
