@@ -19,7 +19,7 @@ _PLOTTED_LANGUAGES = 6
 
 def seen_by(stage: str, rows: pl.DataFrame) -> Mask:
     """The trigger sees every request. The filter sees those that gave a suggestion which no hard rule hid."""
-    return rows["shown"].to_numpy() | (stage == "trigger")
+    return rows["shown"].to_numpy() if stage == "filter" else np.ones(len(rows), bool)
 
 
 def out_of_fold(seen: Mask, split: Split, predict: Callable[[Mask, Mask], Numbers]) -> Numbers:

@@ -51,7 +51,7 @@ def features(db: store.Database, tool: str, simulated: bool, where: str = "true"
     for (sessions,) in groups or [([],)]:
         chosen = f"FROM events WHERE {wanted} AND session IN (SELECT unnest($sessions::VARCHAR[]))"
         query = f"WITH chosen AS NOT MATERIALIZED ({chosen}) FROM ({store.sql('features')}) WHERE {where}"
-        yield pl.DataFrame(db.execute(query, parameters | {"sessions": sessions}).to_arrow_table())
+        yield db.sql(query, params=parameters | {"sessions": sessions}).pl()
 
 
 def _labelled(db: store.Database, tool: str, simulated: bool) -> pl.DataFrame:
@@ -77,7 +77,7 @@ def contexts(db: store.Database, rows: pl.DataFrame, most: int) -> pl.DataFrame:
     query = f"""
         SELECT position, context FROM events JOIN wanted USING (session, seq)
         WHERE context IS NOT NULL ORDER BY hash(position) LIMIT {most}"""
-    return db.sql(query).pl().sort("position")
+    return pl.DataFrame(db.sql(query).pl()).sort("position")
 
 
 class Split:

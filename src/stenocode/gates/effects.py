@@ -75,7 +75,7 @@ def _cut(scores: Numbers, accepted: Numbers, rate: float) -> float:
         return OPEN
     order = np.argsort(scores)
     lost = (np.cumsum(accepted[order], axis=0) / accepted.sum(axis=0)).max(axis=1)
-    return float(scores[order[min(np.searchsorted(lost, rate + 1e-12, side="right"), len(order) - 1)]])
+    return float(scores[order[min(int(np.searchsorted(lost, rate + 1e-12, side="right")), len(order) - 1)]])
 
 
 def _best_pair(log: Log, rate: float, parts: Sequence[float]) -> tuple[float, float]:

@@ -78,7 +78,7 @@ def experiments(db: store.Database, name: str | None = None) -> list[dict[str, A
                     "experiment": experiment,
                     "simulated": simulated,
                     "users": {arm: len(people) for arm, people in arms.items()},
-                    "metrics": compare(*arms.values()) if all(arms.values()) else None,
+                    "metrics": compare(arms["control"], arms["treatment"]) if all(arms.values()) else None,
                 }
             )
     if name and not found:

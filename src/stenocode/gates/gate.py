@@ -84,11 +84,11 @@ class Gate:
             stored: dict[str, Any] = storage.read_json(folder / "gate.json")
             if stored.pop("format") > FORMAT:
                 raise StenoError(f"The gate in {folder} was fitted by a newer Stenocode; upgrade to use it.")
-            scorers = {
+            stored["scorers"] = {
                 stage: Scorer(**scorer | {"forest": Forest.load(folder / f"{stage}.npz") if scorer["forest"] else None})
                 for stage, scorer in stored["scorers"].items()
             }
-            gate = Gate(**stored | {"scorers": scorers})
+            gate = Gate(**stored)
             gate.triggers(blank := dict.fromkeys(FILTER))  # Fail here, and not on a keystroke.
             gate.shows(blank)
         except (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, zipfile.BadZipFile) as error:

@@ -52,13 +52,13 @@ def _predict(rows: pl.DataFrame, tabular: Numbers, embeddings: Numbers, train: M
     optimizer = torch.optim.AdamW(model.parameters(), lr=3e-3, weight_decay=1.0)
     labels = torch.tensor(rows["accepted"].to_numpy()[train]).float()
     loss = nn.BCEWithLogitsLoss(torch.tensor(classifier.weights(rows.filter(train))).float())
-    inputs = table[train], context[train]
+    inputs, unseen = ([part[torch.tensor(chosen)] for part in (table, context)] for chosen in (train, test))
     for _ in range(_STEPS):
         optimizer.zero_grad()
         loss(model(*inputs), labels).backward()
         optimizer.step()
     with torch.no_grad():
-        return np.asarray(model.eval()(table[test], context[test]), dtype=np.float64)
+        return np.asarray(model.eval()(*unseen), dtype=np.float64)
 
 
 def compare(

@@ -44,10 +44,9 @@ def type_passages(typist: Typist, work: Sequence[Passage], gates: str) -> None:
     with tempfile.TemporaryDirectory() as root, Editor(Path(root), options=options) as editor:
         editor.clock(time.time())
         for passage in work:
-            buffer = editor.open(Path(root, passage.name), passage.above)
-            buffer.move(len(passage.above))
-            typist.type(editor, buffer, passage)
-            buffer.close()
+            tab = editor.open(Path(root, passage.name), passage.above)
+            typist.type(editor, tab, passage)
+            tab.close()
             editor.advance(20)
 
 

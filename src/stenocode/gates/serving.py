@@ -159,15 +159,15 @@ class Gatekeeper:
         self, event: Event, outcome: Outcome, inserted_chars: int = 0, repaired: Sequence[tuple[str, str]] = ()
     ) -> None:
         """Record the outcome, once. `repaired` has (typed, expanded) for each word that the person then changed."""
-        if (request := self._open.pop(event.seq, None)) is None:
+        choice = self._identify()
+        if (request := self._open.pop(event.seq, None)) is None or event.session != self._session:
             return
         event.outcome, event.inserted_chars, event.ended_us = outcome, inserted_chars, self._stamp()
         self._history.add(event)
-        choice = consent.current()
         if not (keeps_code := request.keeps_code and choice.context):
             event.context = event.suggestion = None
         event.repaired = [shapes.describe_repair(*pair, event.language, keeps_code) for pair in repaired] or None
-        if self.record and choice.enabled and event.user:
+        if choice.enabled:
             self._writer.write(event)
 
     def close(self) -> None:
@@ -189,8 +189,6 @@ class Gatekeeper:
         if user != self._user:
             self._user, self._session, self._history, self._typed = user, consent.random_id(), features.History(), 0
             self._prior = _prior(user) if user and not self._typist else (0, 0)
-            for request in self._open.values():
-                request.event.user = ""
         return choice if user else consent.Consent(enabled=False)
 
     def _start(self, event: Event) -> Gate:

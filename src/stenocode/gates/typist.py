@@ -9,7 +9,7 @@ import random
 import re
 from dataclasses import dataclass
 
-from stenocode.server.client import Buffer, Editor
+from stenocode.server.client import Editor, Tab
 
 _DEBOUNCE_S = 0.2  # Neovim asks for a suggestion after this long without a key.
 _GAP_S = {"in word": 0.15, "between": 0.28, "line start": 1.0}  # Medians. About 50 words a minute between thoughts.
@@ -51,22 +51,22 @@ class Typist:
         self._worthwhile_chars = habits.uniform(1.5, 4)  # Shorter ones are often quicker to type than to take.
         self._escape_rate = habits.uniform(0.02, 0.2)
 
-    def _react(self, buffer: Buffer, suggestion: str, wanted: str, chance: float) -> int:
+    def _react(self, tab: Tab, suggestion: str, wanted: str, chance: float) -> int:
         """Take, dismiss or ignore a suggestion that has been read. Returns the characters taken."""
         usable = _usable(suggestion, wanted)
         if usable == len(suggestion):
             if chance < 1 - math.exp(-usable / self._worthwhile_chars):
-                buffer.accept()
+                tab.accept()
                 return usable
         elif usable >= _LEAST_PARTIAL_CHARS:
             if chance < _PARTIAL_RATE:
-                buffer.accept(characters=usable)
+                tab.accept(characters=usable)
                 return usable
         elif chance < self._escape_rate:
-            buffer.dismiss()
+            tab.dismiss()
         return 0
 
-    def type(self, editor: Editor, buffer: Buffer, passage: Passage) -> None:
+    def type(self, editor: Editor, tab: Tab, passage: Passage) -> None:
         done = 0
         while match := _KEY.match(passage.text, done):
             # Seeded by the place, so that under different gates the typist has the same luck at the same place.
@@ -76,17 +76,17 @@ class Typist:
             )
             looks, chance, slips = luck.random() < self._attention, luck.random(), luck.random() < _TYPO_RATE
             editor.advance(min(gap, _DEBOUNCE_S))
-            suggestion = buffer.suggest() if gap > _DEBOUNCE_S else None
+            suggestion = tab.suggest() if gap > _DEBOUNCE_S else None
             editor.advance(max(gap - _DEBOUNCE_S, 0))
             if suggestion and looks:
                 editor.advance(_READING_S)
-                if taken := self._react(buffer, suggestion, passage.text[done:], chance):
+                if taken := self._react(tab, suggestion, passage.text[done:], chance):
                     done += taken
                     continue
             if slips:
-                buffer.type(luck.choice("etaoinsr"))
+                tab.type(luck.choice("etaoinsr"))
                 editor.advance(_DEBOUNCE_S)
-                buffer.backspace(1)
+                tab.backspace(1)
                 editor.advance(_GAP_S["in word"])
-            buffer.type(match[0])
+            tab.type(match[0])
             done = match.end()

@@ -1,11 +1,13 @@
 """Reading a table's cells as people and spreadsheets write them. Each reader gives null for what it cannot read."""
 
 from collections.abc import Callable
-from typing import get_args
+from typing import TypeAlias, get_args
 
 import polars as pl
 
 from stenocode.telemetry.events import Outcome
+
+Reader: TypeAlias = Callable[[pl.Series], pl.Series]
 
 _BLANKS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n"]
 _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True) | dict.fromkeys(
@@ -22,7 +24,12 @@ _OUTCOMES = (
     }
 )
 _ARMS = {"control": "control", "a": "control", "treatment": "treatment", "b": "treatment"}
-_TIME_FORMATS = [f"%Y-%m-%d %H:%M{seconds}{zone}" for seconds in (":%S%.f", "") for zone in ("%#z", "")]
+_TIME_FORMATS = [
+    f"{day} %H:%M{seconds}{zone}"
+    for day in ("%Y-%m-%d", "%d.%m.%Y", "%d %B %Y", "%B %d, %Y")
+    for seconds in (":%S%.f", "")
+    for zone in ("%#z", "")
+]
 
 
 def _word(cells: pl.Series) -> pl.Series:
@@ -36,7 +43,7 @@ def is_blank(cells: pl.Series) -> pl.Series:
 
 
 def code(cells: pl.Series) -> pl.Series:
-    return cells.cast(pl.String)
+    return cells.cast(pl.String).replace("", None)
 
 
 def label(cells: pl.Series) -> pl.Series:
@@ -82,20 +89,22 @@ def count(cells: pl.Series) -> pl.Series:
 
 
 def moment(cells: pl.Series) -> pl.Series:
-    """Milliseconds since 1970, from ISO 8601 or from a count of seconds or milliseconds."""
+    """Milliseconds since 1970, from a date or a count of days, seconds or milliseconds. 01/02/2025 is not guessed."""
     if cells.dtype.is_temporal():
         return cells.dt.epoch("us") / 1000
-    number = pl.lit(milliseconds(cells))
+    number = pl.lit(_number(cells, "", 1e14).fill_null(milliseconds(cells)))
     text = pl.first().cast(pl.String).str.strip_chars().str.replace_all("/", "-").str.replace(r"(\d)[Tt]", "$1 ")
-    text = pl.when(text.str.contains(r"^\d{4}-")).then(text.str.replace(r"\s*(UTC|[Zz])$", "+00:00"))
+    text = pl.when(text.str.contains(r"^\d{4}-|[. ]\d{4} ")).then(text.str.replace(r"\s*(UTC|[Zz])$", "+00:00"))
     dates = [text.str.to_datetime(form, strict=False, time_unit="us").dt.epoch("us") / 1000 for form in _TIME_FORMATS]
     # 1e11 is 1973 in milliseconds, and the year 5138 in seconds.
     epoch = pl.when(number < 1e11).then(number * 1000).otherwise(number)
+    spreadsheet_days = number.is_between(40_000, 60_000).all()  # 2009 to 2064, counted from 1900.
+    epoch = pl.when(spreadsheet_days).then(((number - 25_569) * 86_400).round() * 1000).otherwise(epoch)
     return cells.to_frame().select(pl.coalesce(epoch, *dates)).to_series()
 
 
-def complaint(name: str, reader: Callable[[pl.Series], pl.Series]) -> str:
-    expected = {
+def complaint(name: str, reader: Reader) -> str:
+    expected: dict[Reader, str] = {
         moment: "a time such as 2025-03-31 14:05:09",
         outcome: "a known outcome, or true or false",
         flag: "true or false",

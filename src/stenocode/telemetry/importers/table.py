@@ -16,7 +16,7 @@ from stenocode.errors import StenoError
 from stenocode.telemetry.importers import cells, rows
 
 # Our name, its reader, and the other headings that it goes by. The first heading found is used.
-COLUMNS = {
+COLUMNS: dict[str, tuple[cells.Reader, *tuple[str, ...]]] = {
     "user": (cells.label, "user_id", "programmer_id"),
     "key": (cells.label, "id", "event_id", "completion_id"),
     "seq": (cells.count,),
@@ -52,8 +52,8 @@ def _positions(header: Iterable[str]) -> dict[str, int]:
     """Where each column that we know is."""
     headings = [re.sub(r"[\W_]+", "", heading.lower()) for heading in header]
     found = {}
-    for name, (_, *others) in COLUMNS.items():
-        spellings = [spelling.replace("_", "") for spelling in (name, *others)]
+    for name, column in COLUMNS.items():
+        spellings = [spelling.replace("_", "") for spelling in (name, *column[1:])]
         if spelling := next((spelling for spelling in spellings if spelling in headings), None):
             found[name] = headings.index(spelling)
     return found
