@@ -1,0 +1,26 @@
+"""Prefect tasks of training."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import polars as pl
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+
+from stenocode import settings
+from stenocode.training import backbones, curves
+from stenocode.training.backbones import Tuned
+from stenocode.training.recipe import Recipe
+
+
+# Training resumes from its own work folder, so Prefect's cache has nothing to add.
+@task(name="prepare-backbone", cache_policy=NO_CACHE, persist_result=False)
+def prepare_backbone(recipe: Recipe, files: pl.DataFrame) -> Path:
+    with curves.logged(recipe.backbone, asdict(recipe)) as log:
+        return backbones.prepare(recipe, files, settings.home() / "training", log)
+
+
+@task(name="fine-tune", cache_policy=NO_CACHE, persist_result=False)
+def fine_tune(name: str, backbone: Path, files: pl.DataFrame, minutes: float) -> Tuned:
+    with curves.logged(name, {"minutes": minutes}) as log:
+        return backbones.finetune(backbone, files, minutes, settings.home() / "training", log)
