@@ -152,6 +152,13 @@ def test_times_that_can_mean_only_one_thing(time, tmp_path):
     assert column("at_us") == [NOON_MS * 1000]
 
 
+@pytest.mark.parametrize("row", ["1;1,234;-0.5", "1;1.234;\u22120,5", "1;1 234,0;-0,5"])
+def test_thousands_and_minus_signs(row, tmp_path):
+    (tmp_path / "t.csv").write_text(f"accepted;latency_ms;mean_logprob\n{row}\n", encoding="utf-8")
+    import_files([tmp_path / "t.csv"])
+    assert (column("latency_ms"), column("mean_logprob")) == ([1234], [-0.5])
+
+
 def test_a_tables_bad_rows_are_counted_with_their_reason(tmp_path):
     (table := tmp_path / "t.csv").write_text(
         "user,time,outcome,probability\n"

@@ -66,7 +66,7 @@ def _number(cells: pl.Series, grouping: str, largest: float) -> pl.Series:
     """A number with a decimal point or comma. `grouping` has the marks that may stand between its thousands."""
     value = pl.first()
     if not cells.dtype.is_numeric():
-        word = value.cast(pl.String).str.replace_all(r"[\s'’]", "").str.replace("−", "-")
+        word = value.cast(pl.String).str.replace_all(r"[\s'’]", "").str.replace_all("\u2212", "-")
         for mark in grouping:
             grouped = word.str.contains(rf"^[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([^{mark}\d]\d+)?$")
             word = pl.when(grouped).then(word.str.replace_all(mark, "", literal=True)).otherwise(word)
@@ -74,6 +74,15 @@ def _number(cells: pl.Series, grouping: str, largest: float) -> pl.Series:
         value = word.str.strip_suffix("%").str.replace(",", ".").cast(pl.Float64, strict=False) / scale
     value = value.cast(pl.Float64)
     return cells.to_frame().select(pl.when(value.abs() < largest).then(value)).to_series()
+
+
+def with_decimal_points(table: pl.DataFrame, readers: dict[str, Reader]) -> pl.DataFrame:
+    """Where scores are written 0,5 a time of 1.234 ms is over a second, and one of 1,234 ms is not."""
+    texts = {name: reader for name, reader in readers.items() if table[name].dtype == pl.String}
+    if not any(table[name].str.contains(r"\d,\d").any() for name, reader in texts.items() if reader is fraction):
+        return table
+    times = pl.col([name for name, reader in texts.items() if reader is milliseconds])
+    return table.with_columns(times.str.replace_all(r"\.(\d{3})", "$1").str.replace(",", "."))
 
 
 def fraction(cells: pl.Series) -> pl.Series:

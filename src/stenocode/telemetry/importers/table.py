@@ -1,17 +1,18 @@
 """CSV and Parquet tables with a row per suggestion. Only listed columns are read, so hindsight cannot slip in."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
 import polars as pl
 import pyarrow
 import pyarrow.parquet
 
+from stenocode.corpus.text import decode
 from stenocode.errors import StenoError
 from stenocode.telemetry.importers import cells, rows
 
@@ -75,32 +76,35 @@ def _parquet(path: Path) -> Iterator[pl.DataFrame]:
             yield pl.DataFrame(batch).select(pl.col(header[index]).alias(name) for name, index in found.items())
 
 
+def _lines(path: Path) -> Iterator[str]:
+    with path.open("rb") as file:
+        size = -1 if b"\0" in file.peek()[:4] else 1 << 20  # UTF-16 cannot be cut at a line feed's byte.
+        while block := file.read(size) + file.readline():
+            yield from io.StringIO(decode(block))
+
+
 def _csv(path: Path, rejected: Counter[str]) -> Iterator[pl.DataFrame]:
-    with path.open("rb") as raw:
-        guess = charset_normalizer.from_bytes(raw.read(1 << 20), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     csv.field_size_limit(rows.MOST_LINE_BYTES)
-    encoding = guess.encoding.replace("utf_8", "utf_8_sig") if guess else "utf_8_sig"
-    with path.open(encoding=encoding, errors="replace", newline="") as file:
-        for _ in range(_TITLE_ROWS):
-            line = file.readline(1 << 16)
-            headers = {separator: next(csv.reader([line], delimiter=separator), []) for separator in ",;\t|"}
-            separator = max(headers, key=lambda separator: len(_positions(headers[separator])))
-            if "outcome" in (found := _positions(header := headers[separator])) and len(found) > 1:
-                break
-        else:
-            raise _no_outcome(path)
-        filled = (row for row in csv.reader(file, delimiter=separator) if any(map(str.strip, row)) and row != header)
-        while batch := list(islice(filled, rows.BATCH_ROWS // 2)):
-            whole = [row for row in batch if len(row) > max(found.values()) and not any(row[len(header) :])]
-            rejected += Counter({"wrong number of cells": len(batch) - len(whole)})
-            yield pl.DataFrame(
-                {name: [row[index] for row in whole] for name, index in found.items()},
-                schema=dict.fromkeys(found, pl.String),
-            )
+    lines = _lines(path)
+    for line in islice(lines, _TITLE_ROWS):
+        headers = {separator: next(csv.reader([line], delimiter=separator), []) for separator in ",;\t|"}
+        separator = max(headers, key=lambda separator: len(_positions(headers[separator])))
+        if "outcome" in (found := _positions(header := headers[separator])) and len(found) > 1:
+            break
+    else:
+        raise _no_outcome(path)
+    filled = (row for row in csv.reader(lines, delimiter=separator) if any(map(str.strip, row)) and row != header)
+    least = max(found.values()) + 1
+    while batch := list(islice(filled, rows.BATCH_ROWS // 2)):
+        whole = [row for row in batch if len(row) >= least and not any(row[len(header) :])]
+        rejected += Counter({"wrong number of cells": len(batch) - len(whole)})
+        texts = {name: [row[index] for row in whole] for name, index in found.items()}
+        yield pl.DataFrame(texts, schema=dict.fromkeys(found, pl.String))
 
 
 def _parsed(raw: pl.DataFrame, first_row: int) -> pl.DataFrame:
     """Typed columns. A cell that cannot be read rejects its row, since a guess would be silent."""
+    raw = cells.with_decimal_points(raw, {name: COLUMNS[name][0] for name in raw.columns})
     values = {name: COLUMNS[name][0](raw[name]) for name in raw.columns}
     problems = [
         pl.when(value.is_null() & ~cells.is_blank(raw[name])).then(pl.lit(cells.complaint(name, COLUMNS[name][0])))
