@@ -57,7 +57,6 @@ def import_files(paths: Sequence[Path], tool: str = "table") -> dict[str, Any]:
                 ingest.read(db, files, tally)
                 continue
             unread: Counter[str] = Counter()
-            for batch in _READERS[kind](files, unread):
-                rows.save(db, tool if kind == "table" else kind, batch, tally)
+            rows.save(db, tool if kind == "table" else kind, _READERS[kind](files, unread), tally)
             tally.rejected += unread
     return tally.as_json() | {"files": {kind: len(files) for kind, files in found.items()}}

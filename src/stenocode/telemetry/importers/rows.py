@@ -16,6 +16,7 @@ from stenocode.telemetry.events import Event
 
 BATCH_ROWS = 100_000
 MOST_LINE_BYTES = 16 << 20
+_LOAD_BYTES = 150 << 20  # Each load looks through every stored key, so there should be few of them.
 TEXTS = ("key", "user", "language", "outcome", "prefix", "suffix", "suggestion", "problem")
 _CARET = ("scope", "previous_token", "line_above", "line_chars", "indent_chars", "word_chars")
 _SUGGESTION = ("suggestion_start", "suggestion_end", "suggestion_chars", "suggestion_tokens", "suggestion_lines")
@@ -80,8 +81,8 @@ def _mapped(rows: pl.DataFrame, column: str, function: Callable[[str], str]) -> 
     return pl.col(column).replace_strict(mapping, default=None, return_dtype=pl.String)
 
 
-def save(db: store.Database, tool: str, rows: pl.DataFrame, tally: store.Tally) -> None:
-    """Store rows with `at_us`, any of TEXTS, and any other columns of `events`. `key` identifies a user's row."""
+def _anonymous(tool: str, rows: pl.DataFrame) -> pl.DataFrame:
+    """Shapes in place of code, and digests in place of names."""
     rows = rows.with_columns((pl.col(n) if n in rows.columns else pl.lit(None)).cast(pl.String).alias(n) for n in TEXTS)
     language = pl.col("language").str.strip_chars().str.to_lowercase().replace(_LANGUAGE_IDS)
     rows = rows.with_columns(
@@ -112,7 +113,23 @@ def save(db: store.Database, tool: str, rows: pl.DataFrame, tally: store.Tally) 
         (pl.coalesce(name, value) if name in rows.columns else value).alias(name) for name, value in defaults.items()
     )
     rows = rows.with_columns(user=user, session=user, tool=pl.lit(tool), kind=pl.lit("suggest"), v=events.FORMAT)
-    db.register("imported", rows.drop("prefix", "suffix", "near", "rest").to_arrow())
-    query = "SELECT * EXCLUDE (key), (md5_number_lower(key) >> 1)::BIGINT AS seq FROM imported"
-    store.load(db, tally, query, supersede=True)
-    db.unregister("imported")
+    return rows.drop("prefix", "suffix", "near", "rest")
+
+
+def save(db: store.Database, tool: str, batches: Iterator[pl.DataFrame], tally: store.Tally) -> None:
+    """Store rows with `at_us`, any of TEXTS, and any other columns of `events`. `key` identifies a user's row."""
+    waiting: list[pl.DataFrame] = []
+
+    def flush() -> None:
+        db.register("imported", pl.concat(waiting, how="diagonal_relaxed").to_arrow())
+        query = "SELECT * EXCLUDE (key), (md5_number_lower(key) >> 1)::BIGINT AS seq FROM imported"
+        store.load(db, tally, query, supersede=True)
+        db.unregister("imported")
+        waiting.clear()
+
+    for batch in batches:
+        waiting.append(_anonymous(tool, batch))
+        if sum(rows.estimated_size() for rows in waiting) > _LOAD_BYTES:
+            flush()
+    if waiting:
+        flush()
