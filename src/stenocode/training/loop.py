@@ -56,7 +56,7 @@ def _rows_at(rows: np.ndarray, start: int, count: int, seed: int) -> np.ndarray:
     epochs, places = np.divmod(np.arange(start, start + count), len(rows))
     # The rows are stored shuffled, so a stride that shares no factor with their number reorders them well enough.
     strides = [next(s for s in range(1 + e * (7919 + seed), 2**31) if math.gcd(s, len(rows)) == 1) for e in epochs]
-    return np.array(rows[places * strides % len(rows)])
+    return np.array(rows[places * np.array(strides) % len(rows)])
 
 
 def _resume(folder: Path, trainer: Trainer) -> State:

@@ -58,7 +58,8 @@ def shrink(teacher: Tokenizer, start: int, counts: np.ndarray, size: int) -> tup
         return [] if token in kept else [*needs(parts[token][0]), *needs(parts[token][1]), token]
 
     for index in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]:
-        if (token := teacher.id_to_token(int(index))) in parts and len(kept) + len(new := needs(token)) <= size:
+        token = teacher.id_to_token(int(index)) or ""
+        if token in parts and len(kept) + len(new := needs(token)) <= size:
             for part in new:
                 kept.setdefault(part, len(kept))
     merges = [(a, b) for a, b in model["merges"] if a in kept and b in kept and a + b in kept]
