@@ -1,10 +1,24 @@
 """Small, private typing models for a laptop's CPU."""
 
+import os
+from typing import TYPE_CHECKING
+
 from stenocode.errors import StenoError
 from stenocode.settings import switch_off_usage_reporting
 
-__all__ = ["StenoError"]
+if TYPE_CHECKING:
+    from stenocode.engine.engine import Engine
+
+__all__ = ["StenoError", "load"]
 __version__ = "0.1.0"
 
 # Dependencies read these switches when they are imported, so no later place is early enough.
 switch_off_usage_reporting()
+
+
+def load(repo: str | os.PathLike[str] | None = None) -> "Engine":
+    """The champion of a repository, given by path or URL. Without one, the base champion."""
+    from stenocode.engine.engine import Engine
+    from stenocode.registry import shelf
+
+    return Engine(shelf.find(repo))

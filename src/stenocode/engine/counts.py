@@ -12,7 +12,18 @@ from numpy.typing import NDArray
 
 from stenocode import storage
 from stenocode.engine import names
-from stenocode.engine.symbols import END_OF_LINE, FIRST_WORD, ID_BITS, NO_CONTEXT, VIEWS, Codes, Indices, contexts, encode, sources
+from stenocode.engine.symbols import (
+    END_OF_LINE,
+    FIRST_WORD,
+    ID_BITS,
+    NO_CONTEXT,
+    VIEWS,
+    Codes,
+    Indices,
+    contexts,
+    encode,
+    sources,
+)
 from stenocode.languages import Language
 
 ABSENT = 2**ID_BITS - 2  # An id that no symbol has.

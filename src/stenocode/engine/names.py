@@ -36,7 +36,9 @@ def matcher(typed: str) -> re.Pattern[str]:
 
     A lower-case letter matches either case, and a name's leading sigils may be left out.
     """
-    letters = [re.escape(letter) + (letter.upper() if letter.isascii() and letter.islower() else "") for letter in typed]
+    letters = [
+        re.escape(letter) + (letter.upper() if letter.isascii() and letter.islower() else "") for letter in typed
+    ]
     sigils = "" if typed[0] in SIGILS else f"[{SIGILS}]*+"
     rest = "".join(f"[^\\n{letter}]*+[{letter}]" for letter in letters[1:])
     return re.compile(f"\\n({sigils}[{letters[0]}]{rest}.*)")

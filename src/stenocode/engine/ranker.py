@@ -11,7 +11,7 @@ from stenocode.engine.network import Floats
 
 
 def design(features: Floats) -> Floats:
-    """One row per candidate, and a last one for "none of these". The first feature is a rough score.
+    """One row per candidate, and a last one for "none of these". The first feature is rough log odds against that.
 
     A row holds the features, how they differ from the rough leader's, and two columns about the whole list. The last
     row repeats the leader's features, and sets them against the runner-up's.
@@ -56,5 +56,6 @@ class Ranker:
 
 
 def linear_scores(rows: Floats, weights: Floats) -> Floats:
-    both = rows @ weights
-    return np.where(rows[:, -1] > 0, both[:, 1], both[:, 0])
+    """The rough log odds, corrected. A ranker that had no examples has no weights."""
+    both = rows[:, : len(weights)] @ weights
+    return np.where(rows[:, -1] > 0, both[:, 1], rows[:, 0] + both[:, 0])

@@ -8,7 +8,8 @@ import numpy as np
 
 from stenocode.engine.counts import ABSENT, Table
 from stenocode.engine.network import Floats
-from stenocode.engine.symbols import VIEWS, Codes
+from stenocode.engine.symbols import END_OF_LINE, VIEWS, Codes, contexts, encode, sources
+from stenocode.languages import Language
 
 NEAR, FILE, REPOSITORY, CORPUS = SCOPES = range(4)
 CELLS = len(SCOPES) * len(VIEWS)
@@ -77,3 +78,9 @@ def gather(tables: Sequence[Table], hashes: Codes, ids: Codes) -> Evidence:
             table.look_up(hashes, ids[index], counts[:, index], sizes[:, index])
     new = (ids == ABSENT).all(axis=0).astype(np.float32)
     return Evidence(counts.reshape(rows, -1, options), sizes.reshape(rows, -1, 2), new)
+
+
+def line_evidence(tables: Sequence[Table], above: Sequence[str], line: Sequence[str], language: Language) -> Evidence:
+    """One row for each symbol of the line, with that symbol as its only option."""
+    codes = encode([END_OF_LINE, *above, *line], language)
+    return gather(tables, contexts(codes, sources(codes)[-len(line) :]), identify(tables, line)[..., None])

@@ -22,7 +22,15 @@ FIRST_WORD = "!"
 ID_BITS = 22
 
 _IS_WORD, _OPENS, _CLOSES, _ENDS_LINE = 1, 2, 3, 4
-_ROLES = {" (": _OPENS, " [": _OPENS, " {": _OPENS, " )": _CLOSES, " ]": _CLOSES, " }": _CLOSES, END_OF_LINE: _ENDS_LINE}
+_ROLES = {
+    " (": _OPENS,
+    " [": _OPENS,
+    " {": _OPENS,
+    " )": _CLOSES,
+    " ]": _CLOSES,
+    " }": _CLOSES,
+    END_OF_LINE: _ENDS_LINE,
+}
 
 # What a context may look at: the symbol n places back, the shape of one, the innermost open bracket and the symbol
 # before that, the latest word, and the first symbol of the line.

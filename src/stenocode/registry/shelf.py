@@ -1,8 +1,8 @@
 """The local model folder. It is all that `load()` and the editor read, so they start fast and work offline.
 
-    models/<name>/champion    the current version's number
-    models/<name>/<version>/  its bundle
-    models/.shared/<digest>   large files, which bundles hold as hard links
+models/<name>/champion    the current version's number
+models/<name>/<version>/  its bundle
+models/.shared/<digest>   large files, which bundles hold as hard links
 """
 
 import hashlib
@@ -16,6 +16,7 @@ from stenocode.corpus.identity import repository_id, slug
 from stenocode.errors import StenoError
 
 BASE = "steno-base"
+RECEIPT = "published.json"
 _SHARED_BYTES = 1 << 16
 _VERSIONS_KEPT = 2  # The one before the champion may still be open in an editor.
 
@@ -35,6 +36,10 @@ def current(name: str) -> Path | None:
         return None
 
 
+def names() -> list[str]:
+    return sorted(pointer.parent.name for pointer in _root().glob("*/champion"))
+
+
 def find(repo: str | os.PathLike[str] | None = None) -> Path:
     """The repository's champion, or else the base champion."""
     if found := (repo is not None and current(name_for(repo))) or current(BASE):
@@ -45,17 +50,20 @@ def find(repo: str | os.PathLike[str] | None = None) -> Path:
     )
 
 
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def share(folder: Path) -> None:
     """Replace the folder's large files by links to one copy of each."""
     (_root() / ".shared").mkdir(parents=True, exist_ok=True)
     for path in [path for path in folder.rglob("*") if path.is_file() and path.stat().st_size > _SHARED_BYTES]:
-        with path.open("rb") as file:
-            shared = _root() / ".shared" / hashlib.file_digest(file, "sha256").hexdigest()
+        shared = _root() / ".shared" / _digest(path)
         with suppress(OSError):  # Where the file system has no links, the copy simply stays.
-            if not shared.exists():
-                os.link(path, shared)
-            with storage.atomic(path) as partial:
-                os.link(shared, partial)
+            source, target = (shared, path) if shared.exists() and _digest(shared) == shared.name else (path, shared)
+            with storage.atomic(target) as partial:
+                os.link(source, partial)
 
 
 def link_or_copy(source: str | Path, target: str | Path) -> None:
@@ -65,13 +73,29 @@ def link_or_copy(source: str | Path, target: str | Path) -> None:
         shutil.copyfile(source, target)
 
 
-def publish(name: str, version: str | int, folder: Path) -> Path:
+def _contents(folder: Path) -> dict[str, str]:
+    digests = {}
+    for path in sorted(path for path in folder.rglob("*") if path.is_file() and path != folder / RECEIPT):
+        digests[path.relative_to(folder).as_posix()] = _digest(path)
+    return digests
+
+
+def is_whole(folder: Path, origin: str) -> bool:
+    """Whether the folder was published from `origin`, and has not changed since."""
+    try:
+        return bool(storage.read_json(folder / RECEIPT) == {"origin": origin, "files": _contents(folder)})
+    except (OSError, ValueError):
+        return False
+
+
+def publish(name: str, version: str | int, folder: Path, origin: str = "") -> Path:
     """Make a copy of `folder` the champion. A reader sees the old one or the new one, whole."""
     home, target = _root() / name, _root() / name / str(version)
     with storage.locked("shelf"):
         with storage.atomic(target) as partial:
             shutil.copytree(folder, partial)
             share(partial)
+            storage.write_json(partial / RECEIPT, {"origin": origin, "files": _contents(partial)})
             if target.exists():  # From another registry, or damaged.
                 target.rename(target.with_name(f".{os.urandom(6).hex()}.replaced"))
         os.utime(target)

@@ -44,7 +44,9 @@ class Checkpoint:
             raise StenoError(f"{folder} lacks config.json, tokenizer.json or model.safetensors; name a model's folder.")
         config = storage.read_json(folder / "config.json")
         if config.get("model_type") not in _FAMILY or config.get("hidden_act", "silu") != "silu":
-            raise StenoError(f"The backbone is of type {config.get('model_type')!r}; choose one of {', '.join(_FAMILY)}.")
+            raise StenoError(
+                f"The backbone is of type {config.get('model_type')!r}; choose one of {', '.join(_FAMILY)}."
+            )
         return Checkpoint(config, {name: array for shard in shards for name, array in read_tensors(shard).items()})
 
     @property
@@ -73,4 +75,6 @@ class Checkpoint:
                 kept = np.interp(turns, [rope["low_freq_factor"], rope["high_freq_factor"]], [0, 1])
                 return np.asarray(plain * (kept + (1 - kept) / rope["factor"]))
             case other:
-                raise StenoError(f"The backbone uses {other!r} position scaling, which is not supported; choose another.")
+                raise StenoError(
+                    f"The backbone uses {other!r} position scaling, which is not supported; choose another."
+                )

@@ -109,7 +109,9 @@ class _Transformer:
         if downs:
             down, up = np.vstack(downs), np.hstack(ups)
             down, up = (down @ reader, up) if norm else (down, self.rotation.T @ up)
-            y = graph.op("Add", y, graph.op("MatMul", graph.op("MatMul", x, graph.constant(down.T)), graph.constant(up.T)))
+            y = graph.op(
+                "Add", y, graph.op("MatMul", graph.op("MatMul", x, graph.constant(down.T)), graph.constant(up.T))
+            )
         return y
 
     def layer(self, x: str, index: int) -> str:
@@ -180,7 +182,9 @@ def export_backbone(source: Path, folder: Path, quantize: bool = True, adapter: 
     outputs = [value(name, real, None) for name in ("next", "endings", "hidden", *(f"present.{i}" for i in caches))]
     opsets = [helper.make_opsetid("", 21), helper.make_opsetid(_MICROSOFT, 1)]
     whole = helper.make_graph(graph.nodes, "backbone", inputs, outputs, graph.tensors)
-    (folder / "model.onnx").write_bytes(helper.make_model(whole, opset_imports=opsets, ir_version=10).SerializeToString())
+    (folder / "model.onnx").write_bytes(
+        helper.make_model(whole, opset_imports=opsets, ir_version=10).SerializeToString()
+    )
 
     start = next((config[key] for key in ("bos_token_id", "eos_token_id") if isinstance(config.get(key), int)), 0)
     storage.write_json(folder / "backbone.json", {"start": start, "width": config["hidden_size"], "pieces": pieces})

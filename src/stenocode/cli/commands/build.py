@@ -1,0 +1,101 @@
+"""steno train, steno personalize and steno evaluate."""
+
+import argparse
+import math
+from typing import TYPE_CHECKING, Any
+
+from stenocode import orchestration
+from stenocode.cli.commands.corpus import add_source, add_sources, source, sources_from
+from stenocode.cli.declare import Commands, command, positive, show
+from stenocode.errors import StenoError
+from stenocode.training import recipe
+
+if TYPE_CHECKING:
+    from stenocode.datasets.abbreviations import SetRule
+
+
+def _add_set_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("abbreviation set").add_argument
+    add("--set-rule", choices=("net", "paper"), default="net", help="keystrokes saved less repairs, or plain frequency")
+    add("--set-size", type=positive, default=100, metavar="N", help="the most words (default: %(default)s)")
+    add("--collision-cap", type=positive, metavar="N", help="the most words per letter")
+
+
+def _set_rule(arguments: argparse.Namespace) -> "SetRule":
+    from stenocode.datasets.abbreviations import SetRule
+
+    return SetRule(arguments.set_rule, arguments.set_size, arguments.collision_cap)
+
+
+def _show(arguments: argparse.Namespace, result: dict[str, Any], title: str) -> None:
+    from stenocode.evaluation import report
+
+    show(arguments, result, f"{title}\n{report.text(result['evaluation'])}\nReport: {result['report']}")
+
+
+def _train(arguments: argparse.Namespace) -> None:
+    sources, crawl = sources_from(arguments)
+    chosen = recipe.from_options(arguments)
+    if not (sources or crawl):
+        raise StenoError("There is nothing to train on; name a SOURCE, or use --github, --org or --list.")
+    orchestration.prepare()
+    from stenocode.flows import runtime
+    from stenocode.flows.train import train
+    from stenocode.training.assembly import Options
+
+    options = Options(_set_rule(arguments), arguments.effort)
+    result = runtime.run(train, sources, crawl, chosen, options, arguments.scheduler)
+    _show(arguments, result, f"Registered {result['name']} version {result['version']} as champion.")
+
+
+def _personalize(arguments: argparse.Namespace) -> None:
+    if not 0 <= arguments.budget < math.inf:
+        raise StenoError("--budget must be a number of minutes, 0 or more.")
+    orchestration.prepare()
+    from stenocode.flows import runtime
+    from stenocode.flows.personalize import personalize
+
+    result = runtime.run(personalize, arguments.source, arguments.budget, _set_rule(arguments))
+    _show(arguments, result, f"Registered {result['name']} version {result['version']} as champion.")
+
+
+def _evaluate(arguments: argparse.Namespace) -> None:
+    from stenocode.registry import shelf
+
+    bundle = shelf.find(arguments.repo)
+    from stenocode.datasets.cases import LINE_TASKS, Sample
+    from stenocode.evaluation.evaluate import Request, evaluate
+
+    sample = Sample(arguments.lines, arguments.events, arguments.suggestions, tuple(arguments.typists or LINE_TASKS))
+    result = evaluate(Request(arguments.sources, bundle, sample, arguments.personal))
+    _show(arguments, result, f"Evaluated {result['model']}.")
+
+
+def _count(text: str) -> int:
+    return 0 if text == "0" else positive(text)
+
+
+def register(commands: Commands) -> None:
+    train = command(commands, "train", "Build, evaluate and register the base model", _train)
+    add_sources(train)
+    recipe.add_options(train)
+    _add_set_options(train)
+    effort = "fit the rankers on N runs of 20 lines, at about 2 s each (default: by the corpus's size)"
+    train.add_argument("--effort", type=positive, metavar="N", help=effort)
+
+    personalize = command(commands, "personalize", "Build, evaluate and register one repository's model", _personalize)
+    add_source(personalize)
+    budget = "time for fine-tuning; 0, the default, skips gradient steps"
+    personalize.add_argument("--budget", type=float, default=0, metavar="MINUTES", help=budget)
+    _add_set_options(personalize)
+
+    add = command(commands, "evaluate", "Measure a registered model and write a report", _evaluate).add_argument
+    add("sources", metavar="SOURCE", nargs="+", type=source, help="repositories, or RCED's JSON Lines events")
+    add("--repo", metavar="SOURCE", type=source, help="measure this repository's model, not the base")
+    add("--personal", action="store_true", help="personalize to 80%% of each repository, and test on the rest")
+    for name, default in (("lines", 300), ("events", 300), ("suggestions", 60)):
+        add(f"--{name}", type=_count, default=default, metavar="N", help="per language (default: %(default)s)")
+    typists = ("letters", "shorthand", "letters_in_full", "shorthand_in_full", "shorthand_longer")
+    add(
+        "--typist", dest="typists", action="append", choices=typists, help="type the lines only so (default: every way)"
+    )

@@ -1,0 +1,96 @@
+"""steno expand, complete, suggest and abbreviations: using a model from the shell."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import stenocode
+from stenocode import languages
+from stenocode.cli.commands.corpus import source
+from stenocode.cli.declare import Commands, columns, command, positive, show
+from stenocode.corpus.text import decode
+from stenocode.errors import StenoError
+
+if TYPE_CHECKING:
+    from stenocode.engine.engine import Engine
+
+_MOST_BYTES = 32 * 10**6
+
+
+def _engine(arguments: argparse.Namespace) -> "Engine":
+    """The named repository's model, or else that of the current folder, or else the base."""
+    return stenocode.load(arguments.repo or Path.cwd())
+
+
+def _language(arguments: argparse.Namespace) -> str:
+    guessed = languages.BY_EXTENSION.get(Path(getattr(arguments, "file", None) or "").suffix.lower(), languages.PYTHON)
+    return languages.named(arguments.language).name if arguments.language else guessed.name
+
+
+def _read(name: str) -> str:
+    if name != "-" and not Path(name).is_file():
+        raise StenoError(f"{name} is not a file; give --file the code above the cursor, or - for standard input.")
+    with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
+        return decode(file.read(_MOST_BYTES))
+
+
+def _answer(arguments: argparse.Namespace) -> None:
+    from stenocode.engine.requests import respond
+
+    language, before = _language(arguments), (_read(arguments.file) if arguments.file else "") + arguments.before
+    row = {"task": arguments.task, "language": language, "before": before, "after": arguments.after, "k": arguments.k}
+    if arguments.task == "expand":
+        row |= {"line": arguments.text, "mode": arguments.mode}
+    else:
+        row["before"] += arguments.text
+    found = respond(_engine(arguments), row)
+    if arguments.k or arguments.task == "complete":
+        show(arguments, found, columns([(f"{each['probability']:.3f}", each["text"]) for each in found]))
+    else:
+        show(arguments, found, found[0]["text"] if found else "")
+
+
+def _abbreviations(arguments: argparse.Namespace) -> None:
+    from stenocode.engine import preferences
+
+    language = _language(arguments)
+    if arguments.pin or arguments.ban or arguments.reset:
+        preferences.change(language, arguments.pin, arguments.ban, arguments.reset)
+    knowledge = _engine(arguments).knowledge(language)
+    rows = [(letter, " ".join(words)) for letter, words in sorted(knowledge.by_letter.items())]
+    show(arguments, knowledge.abbreviations, columns(rows))
+
+
+def _add_model_options(parser: argparse.ArgumentParser) -> None:
+    names = ", ".join(languages.LANGUAGES)
+    parser.add_argument("-l", "--language", help=f"{names} (default: by the file's extension, or python)")
+    parser.add_argument("--repo", metavar="SOURCE", type=source, help="whose model to use (default: this folder's)")
+
+
+def register(commands: Commands) -> None:
+    for task, summary, text in (
+        ("expand", "Expand an abbreviated line", "the line as typed"),
+        ("complete", "Complete the word at the cursor", "the code up to the cursor"),
+        ("suggest", "Suggest the rest of the line", "the code up to the cursor"),
+    ):
+        parser = command(commands, task, summary, _answer)
+        parser.set_defaults(task=task)
+        _add_model_options(parser)
+        add = parser.add_argument
+        add("text", metavar="TEXT", nargs=None if task == "expand" else "?", default="", help=text)
+        add("--file", metavar="PATH", help="a file with the code that comes first, or - for standard input")
+        add("--before", default="", metavar="CODE", help="code that comes before TEXT")
+        add("--after", default="", metavar="CODE", help="code that comes after it")
+        add("-k", type=positive, metavar="N", help="list N candidates with their probabilities")
+        if task == "expand":
+            add("--mode", choices=("letters", "shorthand"), default="letters", help="default: %(default)s")
+
+    parser = command(commands, "abbreviations", "Print the words that a first letter stands for", _abbreviations)
+    _add_model_options(parser)
+    for name, effect in (
+        ("pin", "keep in"),
+        ("ban", "keep out of"),
+        ("reset", "leave it to the model whether these are in"),
+    ):
+        parser.add_argument(f"--{name}", nargs="+", default=[], metavar="WORD", help=f"{effect} every model's set")

@@ -1,0 +1,220 @@
+"""The engine: the one implementation behind `load()`, the commands, the MLflow model and the editor."""
+
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from stenocode import languages
+from stenocode.engine import preferences
+from stenocode.engine.backbone import Prompt
+from stenocode.engine.bundle import Model, read_manifest
+from stenocode.engine.completion import Completion, in_code, split_line
+from stenocode.engine.expansion import Expansion
+from stenocode.engine.knowledge import Knowledge, Scored
+from stenocode.engine.network import Floats
+from stenocode.engine.reader import Cursor, Reader
+from stenocode.engine.slots import MODES
+from stenocode.engine.suggestion import Suggestion
+from stenocode.errors import StenoError
+
+MAX_FILE_CHARS = 8_000_000
+MAX_LINE_CHARS = 2_000
+SUGGEST_THRESHOLD = 0.3
+SURE = {"letters": 0.993, "shorthand": 0.98, "complete": 0.93}
+"""The cascade: where the counts alone give a candidate this probability, the backbone is not run."""
+_CONFIDENT_CUT = 0.5
+_PASSES_AFTER_COMPLETING = 8
+
+
+@dataclass(frozen=True)
+class Candidate:
+    text: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class Switches:
+    """Parts that can be left out, to measure what each is worth."""
+
+    backbone: bool = True
+    counts: bool = True  # Without them the backbone's score alone orders the candidates, which they still propose.
+    cascade: bool = True
+    prefix_generation: bool = True
+    early_stopping: bool = True
+
+
+class Engine:
+    """Safe to share between threads, which take turns."""
+
+    def __init__(self, source: Path | Model, switches: Switches | None = None) -> None:
+        """Open a bundle's folder, or wrap a model that is in memory."""
+        self.switches = switches or Switches()
+        if isinstance(source, Model):
+            self.model, self.version = source, "unregistered"
+        else:
+            name = read_manifest(source)["name"]
+            self.model, self.version = Model.load(source), f"{name}/{source.name}" if source.name.isdecimal() else name
+        self.backbone_runs = 0
+        self._readers = {name: Reader(language) for name, language in languages.LANGUAGES.items()}
+        self._preferred: dict[str, Knowledge] = {}
+        self._lock = threading.RLock()
+
+    def abbreviations(self, language: str = "python") -> list[str]:
+        """The words that their first letter stands for in letters mode."""
+        return list(self.knowledge(language).abbreviations)
+
+    def expand(
+        self, line: str, language: str = "python", before: str = "", after: str = "", mode: str = "letters", k: int = 3
+    ) -> list[Candidate]:
+        """The likeliest readings of a typed line, best first, with its spacing, strings and comments kept."""
+        if mode not in MODES:
+            raise StenoError(f"{mode!r} is not a mode; choose letters or shorthand.")
+        _check(k, line, before, after)
+        typed = line.rstrip("\r\n")
+        if "\n" in typed or "\r" in typed:
+            raise StenoError("expand takes one line; pass the lines above it as `before`.")
+        above, start = _split_before(before)
+        above, indent = (above + start + "\n", "") if start.strip() else (above, start)
+        with self._lock:
+            cursor = self._read(language, above, indent + typed, after)
+            decoder = Expansion(cursor, self.knowledge(language), self.model.mixer, mode)
+            if not decoder.ambiguous:
+                return [Candidate(line, 1.0)]
+            found = self._decide(decoder, "expand", SURE[mode])[:k]
+        return [Candidate(each.text[len(indent) :] + line[len(typed) :], each.probability) for each in found]
+
+    def complete(self, before: str, language: str = "python", after: str = "", k: int = 5) -> list[Candidate]:
+        """The likeliest whole words at the cursor, best first. There are none in a string or comment."""
+        _check(k, before, after)
+        with self._lock:
+            return self._complete(self.cursor(before, language, after))[:k]
+
+    def suggest(
+        self, before: str, language: str = "python", after: str = "", threshold: float = SUGGEST_THRESHOLD
+    ) -> Candidate | None:
+        """What to insert at the cursor, as far as confidence lasts, or None if it is less likely than `threshold`."""
+        _check(1, before, after)
+        with self._lock:
+            cuts = self.suggestions(before, language, after)
+            ranker = self.model.rankers["suggest"]
+            found = [
+                Candidate(text, float(ranker.probabilities(row[None])[0]))
+                for text, row in zip(cuts.texts, cuts.features, strict=True)
+            ]
+        confident = [each for each in found if each.probability >= _CONFIDENT_CUT]
+        best = confident[-1] if confident else max(found, key=lambda each: each.probability, default=None)
+        return best if best and best.probability >= threshold else None
+
+    def learn(self, key: str, text: str, language: str) -> None:
+        """Know the names of an open file at once, in place of what was last given under `key`."""
+        _check(1, text)
+        with self._lock:
+            self._readers[languages.named(language).name].learn(key, _plain(text))
+
+    def forget(self, key: str) -> None:
+        with self._lock:
+            for reader in self._readers.values():
+                reader.forget(key)
+
+    def embed(self, before: str, language: str = "python") -> Floats:
+        """The backbone's state at the cursor."""
+        _check(1, before)
+        with self._lock:
+            cursor = self.cursor(before, language, "")
+            stem, prefix = split_line(cursor)
+            prompt = Prompt(self.model.backbone, cursor, stem)
+            return (prompt.tree.grow(prompt.paths([stem + prefix]), 0)[0] or prompt.tree.root).hidden.copy()
+
+    def knowledge(self, language: str) -> Knowledge:
+        """The model's knowledge of a language, with the user's pinned and banned words applied."""
+        name = languages.named(language).name
+        if name not in self._preferred:
+            learned = self.model.knowledge[name]
+            words = preferences.load(name).apply(learned.abbreviations) if self.version != "unregistered" else None
+            self._preferred[name] = learned if words is None else Knowledge(learned.language, words, learned.tables)
+        return self._preferred[name]
+
+    def cursor(self, before: str, language: str, after: str) -> Cursor:
+        return self._read(language, *_split_before(before), after)
+
+    def suggestions(self, before: str, language: str, after: str) -> Scored:
+        """Every allowed cut of the suggestion, with the features that its probability comes from."""
+        cursor, rest = self.cursor(before, language, after), _plain(after[:MAX_LINE_CHARS]).partition("\n")[0]
+        if not in_code(cursor) or rest[:1].isalnum() or rest[:1] == "_":
+            return Scored([], np.zeros((0, 0), np.float32))
+        stem, prefix = split_line(cursor)
+        decoder = Suggestion(cursor, self.knowledge(language), self.model.mixer, rest)
+        # Names come from `complete`, which knows the repository. A word that is known as it stands is taken as finished.
+        finished = any(table.id(prefix) < len(table.vocabulary) for table in (cursor.near, cursor.file))
+        if (prefix and not finished and prefix not in cursor.language.keywords) or (
+            not prefix and stem.endswith((".", "$", "::"))
+        ):
+            for word in self._complete(cursor)[:1]:
+                return decoder.decode(
+                    self.model.backbone, word.text, max(word.probability, 1e-6), _PASSES_AFTER_COMPLETING
+                )
+        return decoder.decode(self.model.backbone, None, 1.0)
+
+    def _read(self, language: str, above: str, line: str, after: str) -> Cursor:
+        if len(line) > MAX_LINE_CHARS:
+            raise StenoError(f"The line has {len(line):,} characters; the limit is {MAX_LINE_CHARS:,}.")
+        return self._readers[languages.named(language).name].read(above, line, _plain(after))
+
+    def _complete(self, cursor: Cursor) -> list[Candidate]:
+        if not in_code(cursor):
+            return []
+        options = self.switches.prefix_generation, self.switches.early_stopping
+        decoder = Completion(cursor, self.knowledge(cursor.language.name), self.model.mixer, *options)
+        return self._decide(decoder, "complete", SURE["complete"])
+
+    def _decide(self, decoder: Expansion | Completion, task: str, sure: float) -> list[Candidate]:
+        switches, drafter = self.switches, self.model.rankers[f"{task}-draft"]
+        draft = decoder.draft()
+        drafted = _ordered(draft.texts, drafter.probabilities(draft.features)) if draft.texts else []
+        if not switches.backbone or (
+            switches.cascade and switches.counts and drafted and drafted[0].probability >= sure
+        ):
+            return drafted
+        self.backbone_runs += 1
+        refined = decoder.refine(self.model.backbone, drafter)
+        if not refined.texts:
+            return drafted
+        if switches.counts:
+            chances = self.model.rankers[task].probabilities(refined.features)
+        else:
+            chances = np.exp(refined.features[:, 2], dtype=np.float64)
+            chances /= chances.sum()
+        found = _ordered(refined.texts, chances)
+        # Drafts that the backbone had no time for share some of the chance that all the others are wrong.
+        spare = max(1 - float(chances.sum()), 0)
+        least = found[-1].probability
+        return found + [
+            Candidate(d.text, min(d.probability * spare, least)) for d in drafted if d.text not in refined.texts
+        ]
+
+
+def _ordered(texts: list[str], chances: np.typing.NDArray[np.float64]) -> list[Candidate]:
+    return [Candidate(texts[index], float(chances[index])) for index in np.argsort(-chances, kind="stable")]
+
+
+def _plain(text: str) -> str:
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _split_before(before: str) -> tuple[str, str]:
+    """The whole lines, and the start of the current one."""
+    text = _plain(before)
+    start = text.rfind("\n") + 1
+    return text[:start], text[start:]
+
+
+def _check(k: int, *texts: str) -> None:
+    if not isinstance(k, int) or k < 1:
+        raise StenoError(f"k is {k!r}; ask for 1 or more candidates.")
+    if not all(isinstance(text, str) for text in texts):
+        raise StenoError("The line and the code around it must be strings.")
+    if (size := sum(map(len, texts))) > MAX_FILE_CHARS:
+        raise StenoError(f"The file has {size:,} characters; the limit is {MAX_FILE_CHARS:,}.")

@@ -1,0 +1,77 @@
+"""What a bundle has learned about one language, and what the decoders have in common."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from stenocode import storage
+from stenocode.engine.counts import Table, count_occurrences
+from stenocode.engine.network import Floats
+from stenocode.engine.reader import Cursor
+from stenocode.engine.scopes import gather, identify
+from stenocode.engine.symbols import VIEWS, Codes, Indices, contexts, encode, shaper
+from stenocode.languages import Language
+
+TABLES = ("corpus", "corpus-shapes", "repository", "repository-shapes")
+_PLAIN_VIEWS = 5  # The views that are ever longer runs of the latest symbols.
+
+
+@dataclass(frozen=True)
+class Scored:
+    texts: list[str]
+    features: Floats  # [text, feature], a rough score first
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    language: Language
+    abbreviations: list[str]
+    tables: dict[str, Table]  # Named as in TABLES. Those of shapes know the syntax, but no names.
+
+    def save(self, folder: Path) -> None:
+        storage.write_json(folder / "abbreviations.json", self.abbreviations)
+        for name, table in self.tables.items():
+            table.save(folder / name)
+
+    @staticmethod
+    def load(folder: Path, language: Language) -> "Knowledge":
+        tables = {name: Table.load(folder / name) for name in TABLES if (folder / name).exists()}
+        return Knowledge(language, storage.read_json(folder / "abbreviations.json"), tables)
+
+    @cached_property
+    def by_letter(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for word in self.abbreviations:
+            found.setdefault(word[0], []).append(word)
+        return found
+
+    @cached_property
+    def _empty(self) -> Table:
+        return count_occurrences([], self.language)
+
+    def scopes(self, cursor: Cursor) -> list[Table]:
+        return [cursor.near, cursor.file, *(self.tables.get(name, self._empty) for name in ("repository", "corpus"))]
+
+    def shape_codes(self, sequence: list[str]) -> Codes:
+        return encode(list(map(shaper(self.language), sequence)), self.language)
+
+    def syntax(self, above: list[str], lines: list[list[str]], where: Indices) -> Floats:
+        """[line, feature]: how usual each line's shapes are. `where` has the sources of its last positions."""
+        tables = [self.tables.get(name, self._empty) for name in ("repository-shapes", "corpus-shapes")]
+        shape, judged = shaper(self.language), len(where)
+        rows = np.array([self.shape_codes(line) for line in lines])
+        codes = np.hstack([np.broadcast_to(self.shape_codes(above), (len(lines), len(above))), rows])
+        targets = [shape(symbol) for line in lines for symbol in line[-judged:]]
+        distinct, inverse = np.unique(np.array(targets, object), return_inverse=True)
+        ids = identify(tables, distinct.tolist())[:, inverse, None]
+        evidence = gather(tables, contexts(codes, where).reshape(-1, len(VIEWS)), ids)
+        counts = evidence.counts.reshape(len(lines), judged, 2, -1).sum(axis=2)
+        totals = evidence.sizes[..., 0].reshape(len(lines), judged, 2, -1).sum(axis=2)
+        probability = np.full(counts.shape[:2], 1e-3, np.float32)
+        for view in range(_PLAIN_VIEWS):
+            probability = (counts[..., view] + 3 * probability) / (totals[..., view] + 3)
+        surprise = np.log(probability)
+        unheard_of = (counts[..., 1:] == 0) * np.log1p(totals[..., 1:])
+        return np.column_stack([surprise.sum(axis=1), surprise.min(axis=1), unheard_of.sum(axis=1)])

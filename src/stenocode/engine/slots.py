@@ -1,0 +1,86 @@
+"""The words that each typed word may stand for."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from stenocode.engine import names
+from stenocode.engine.counts import ABSENT, Table
+from stenocode.engine.knowledge import Knowledge
+from stenocode.engine.network import Floats
+from stenocode.engine.scopes import CORPUS, identify
+from stenocode.engine.symbols import Codes, encode
+
+Mode: TypeAlias = Literal["letters", "shorthand"]
+MODES: tuple[Mode, ...] = ("letters", "shorthand")
+
+# Per scope: how many words to take by their standard shorthand, and by any other.
+_LIMITS = ((40, 12), (40, 8), (100, 10), (16, 4))
+# Rough log odds of each relation. They only steer the search: the ranker learns the real ones.
+_PRIORS = {names.KEPT: 0, names.STANDARD: 0, names.RECASED: -2.5, names.LEADING: -4, names.SCATTERED: -6}
+_NEW_LETTER_PRIOR = -1.6
+_LONGEST_SHORTHAND = 40
+
+SHORTENED, IN_FULL = 0, 1  # The first two traits.
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A typed word with more than one reading. The first is the word as typed."""
+
+    words: list[str]
+    codes: Codes  # [word]
+    ids: Codes  # [scope, word]
+    priors: Floats  # [word]
+    traits: Floats  # [word, trait], which the ranker sums over a line
+
+
+def readings(typed: str, mode: Mode, knowledge: Knowledge, tables: list[Table]) -> dict[str, int]:
+    """Each word that `typed` may be, with its relation to `typed`."""
+    found = {typed: names.KEPT}
+    if mode == "letters":
+        return found | dict.fromkeys(knowledge.by_letter.get(typed, ()), names.STANDARD)
+    if len(typed) <= _LONGEST_SHORTHAND:
+        known = [
+            word for table, limits in zip(tables, _LIMITS, strict=True) for word in table.shortened_to(typed, *limits)
+        ]
+        for word in dict.fromkeys(
+            [*known, *sorted(word for word in knowledge.language.keywords if word[0] == typed[0])]
+        ):
+            if (relation := names.relation(typed, word)) is not None:
+                found[word] = relation
+    return found
+
+
+def make_slot(
+    found: dict[str, int], mode: Mode, knowledge: Knowledge, tables: list[Table], ages: dict[str, int]
+) -> Slot:
+    """`ages` says how many symbols back each word of the window was last used."""
+    words, language = list(found), knowledge.language
+    typed, ids = words[0], identify(tables, words)
+    relations = np.array(list(found.values()))
+    keyword = np.array([word in language.keywords for word in words])
+    local = (ids[:CORPUS] != ABSENT).any(axis=0) | keyword
+    priors = np.array([_PRIORS[relation] for relation in found.values()], np.float32)
+    if not local[0] and ids[CORPUS, 0] == ABSENT:
+        relations[0], priors[0] = names.NEW, _NEW_LETTER_PRIOR * min(len(typed), 4)
+    shortened = relations > names.NEW
+    if mode == "shorthand":
+        priors -= 3 * (shortened & ~local)
+    lengths = np.array([len(word) for word in words])
+    age = np.array([ages.get(word, 0) for word in words])
+    traits = [
+        shortened,
+        ~shortened & local & (len(typed) > 2),
+        *(relations == relation for relation in names.RELATIONS),
+        (relations == names.NEW) * min(len(typed), 6),
+        ~shortened & ~local & (len(typed) <= 2),
+        ~shortened & (len(typed) == 1),
+        shortened & ~local,
+        shortened * np.log(np.maximum(lengths - len(typed), 1)),
+        (relations > names.RECASED) * len(typed) / lengths,
+        keyword,
+        (age > 0) / np.log2(age + 2),
+    ]
+    return Slot(words, encode(words, language), ids, priors, np.array(traits, np.float32).T)

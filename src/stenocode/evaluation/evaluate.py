@@ -1,0 +1,81 @@
+"""`steno evaluate`: measuring a registered model on other code."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from stenocode import progress, settings, storage
+from stenocode.corpus import build
+from stenocode.corpus.snapshot import Snapshot
+from stenocode.datasets import documents
+from stenocode.datasets.abbreviations import SetRule
+from stenocode.datasets.cases import Sample
+from stenocode.engine.bundle import Model, read_manifest
+from stenocode.engine.engine import Engine
+from stenocode.errors import StenoError
+from stenocode.evaluation import findings, rced, report
+from stenocode.evaluation.findings import Findings
+from stenocode.evaluation.harness import Trial, answer, personal_trial, without
+from stenocode.registry.lineage import learned_from
+
+_TIMED_REQUESTS = 120
+
+
+@dataclass(frozen=True)
+class Request:
+    sources: list[str]
+    bundle: Path
+    sample: Sample
+    personal: bool = False
+
+
+def _personal_trials(
+    model: Model, files: list[documents.Document], sample: Sample, rule: SetRule
+) -> Iterator[tuple[Trial, Sample]]:
+    """Each repository gets an equal share of its main language's sample."""
+    mains = {}
+    for name, own in documents.grouped(files, "repository").items():
+        mains[name] = max(
+            documents.grouped(own, "language").values(), key=lambda each: sum(len(d.symbols) for d in each)
+        )
+    for own in mains.values():
+        peers = sum(other[0].language == own[0].language for other in mains.values())
+        yield personal_trial(model, own, rule), sample.scaled(1 / peers)
+
+
+def _on_code(request: Request, snapshot: Snapshot, lineage: dict[str, Any], folder: Path) -> Findings:
+    with progress.bar("Reading the code"):
+        files = documents.lex(snapshot.scan().collect())
+    model, method = Model.load(request.bundle), findings.PERSONAL if request.personal else findings.BASE
+    if learned_from(lineage.get("base", lineage), snapshot):
+        model, method = without(model, "corpus"), (findings.PERSONAL if request.personal else "") + findings.SEEN
+    if request.personal or ("base" in lineage and learned_from(lineage, snapshot)):
+        # A personal model knows all its files, so it is measured as it was built: counted again from 80% of them.
+        if lineage.get("fine_tuning") and learned_from(lineage, snapshot):
+            raise StenoError("This model was fine-tuned on that code; see its own report, or leave out --repo.")
+        method = findings.PERSONAL + findings.SEEN * (findings.SEEN in method)
+        trials = _personal_trials(
+            without(model, "repository"), files, request.sample, SetRule(**lineage["abbreviations"])
+        )
+        return findings.measure(method, trials, _TIMED_REQUESTS, folder)
+    return findings.measure(method.strip(), [(Trial(model, files), request.sample)], _TIMED_REQUESTS, folder)
+
+
+def evaluate(request: Request) -> dict[str, Any]:
+    manifest = read_manifest(request.bundle)
+    folder = settings.home() / "reports" / f"evaluation-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
+    lineage, events = manifest["lineage"], list(filter(rced.is_events, request.sources))
+    if events and len(events) < len(request.sources):
+        raise StenoError("RCED events and repositories are measured differently; evaluate them one kind at a time.")
+    if events:
+        cases = pl.concat([rced.read(Path(name)) for name in events])
+        found = findings.condense(rced.METHOD, answer(Engine(Model.load(request.bundle)), cases))
+    else:
+        found = _on_code(request, build.build(request.sources), lineage, folder)
+    version = f"{manifest['name']}/{request.bundle.name}"
+    storage.write_text(folder / "report.html", report.html(f"Evaluation of {version}", found, lineage, {}))
+    return {"model": version, "evaluation": found, "report": str(folder / "report.html")}

@@ -1,0 +1,61 @@
+"""Running trials, and condensing their results into what a report and `--json` show."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from stenocode.datasets import cases
+from stenocode.datasets.cases import Sample
+from stenocode.engine.engine import SUGGEST_THRESHOLD, Engine
+from stenocode.evaluation import metrics
+from stenocode.evaluation.harness import Trial, answer
+
+LEAST_FILES = 5
+_LEAST_CASES = 30
+_ERRORS_PER_KIND = 4
+Findings = dict[str, Any]
+
+BASE = "The test repositories share no fork family with the training ones."
+BASE_FILES = "There were too few repositories to hold some out, so a fifth of their files were held out instead."
+PERSONAL = "The model saw 80% of each repository's files and was tested on the rest."
+SEEN = " The base model learned from this code, so its corpus counts were left out."
+
+
+def too_small(method: str) -> Findings:
+    return {"method": method, "too_small": True, "figures": {}}
+
+
+def condense(method: str, results: pl.DataFrame, timings: pl.DataFrame | None = None) -> Findings:
+    wrong = results.filter(pl.col("rank") != 1, pl.col("answer") != "").sample(fraction=1, shuffle=True, seed=0)
+    errors = wrong.filter(pl.int_range(pl.len()).over("language", "task") < _ERRORS_PER_KIND).sort(
+        "language", "task", "path"
+    )
+    line_start = pl.col("before").str.extract(r"([^\n]{0,80})\z")
+    return {
+        "method": method,
+        "too_small": False,
+        "figures": metrics.summarize(results, SUGGEST_THRESHOLD),
+        "groups": metrics.by_group(results),
+        "coverage": metrics.coverage(results),
+        "reliability": metrics.reliability(results),
+        "latency_ms": {} if timings is None else metrics.latency(timings),
+        "errors": errors.select(
+            "language", "task", "path", "truth", "answer", typed=line_start + pl.col("typed")
+        ).to_dicts(),
+    }
+
+
+def measure(method: str, trials: Iterable[tuple[Trial, Sample]], timed: int, datasets: Path) -> Findings:
+    """Run the trials, time `timed` requests of the largest, and leave the cases in `datasets` as Parquet."""
+    frames, largest, sets = [], None, {}
+    for trial, sample in trials:
+        frames.append(answer(Engine(trial.model), trial.cases(sample)))
+        sets |= {file.language: trial.model.knowledge[file.language].abbreviations for file in trial.documents}
+        largest = trial if largest is None or len(trial.documents) > len(largest.documents) else largest
+    results = pl.concat(frames)
+    cases.write(datasets, results.select(list(cases.SCHEMA)), sets)
+    if largest is None or len(results) < _LEAST_CASES:
+        return too_small(method)
+    return condense(method, results, largest.timings(timed) if timed else None)

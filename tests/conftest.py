@@ -1,0 +1,102 @@
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+
+import pytest
+
+import stenocode  # noqa: F401  (switches usage reporting off before a test imports a dependency)
+from tests import projects
+
+
+def pytest_configure(config):
+    for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "GITHUB_TOKEN", "GH_TOKEN"):
+        os.environ.pop(name, None)
+    os.environ["HF_HUB_OFFLINE"] = "1"
+    os.environ.setdefault("STENO_THREADS", "1")
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_home(tmp_path_factory):
+    """Fixtures of a wider scope than a test never touch the user's own home either."""
+    home = tmp_path_factory.mktemp("session-home")
+    os.environ.update(STENO_HOME=str(home), PREFECT_HOME=str(home))
+
+
+@pytest.fixture(autouse=True)
+def steno_home(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("STENO_HOME", str(home))
+    return home
+
+
+@pytest.fixture(scope="session")
+def sample_code(tmp_path_factory):
+    """A folder with some of our own Python, and made-up Java, JavaScript and R."""
+    return projects.write_mixed(tmp_path_factory.mktemp("sample"))
+
+
+@pytest.fixture(scope="session")
+def tiny_weights(tmp_path_factory, sample_code):
+    """A Llama-format folder, briefly trained on the sample."""
+    from stenocode.corpus.build import build
+    from stenocode.training.backbones import prepare
+    from stenocode.training.recipe import Recipe
+
+    recipe = Recipe("scratch-tiny", minutes=2, tokens=150_000)
+    files = build([str(sample_code)]).scan().collect()
+    return prepare(recipe, files, tmp_path_factory.mktemp("training"), lambda metrics, step: None)
+
+
+@pytest.fixture(scope="session")
+def trained_home(tmp_path_factory, sample_code, tiny_weights):
+    """A STENO_HOME whose local model folder has a tiny base model. Copy it before changing it."""
+    from stenocode.corpus.build import build
+    from stenocode.registry import shelf
+    from stenocode.training import assembly
+    from stenocode.training.recipe import Recipe
+
+    home, bundle = tmp_path_factory.mktemp("trained"), tmp_path_factory.mktemp("bundle")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STENO_HOME", str(home))
+        snapshot = build([str(sample_code)])
+        files = assembly.base_files(snapshot)
+        assembly.build_base(
+            snapshot, files, tiny_weights, Recipe(str(tiny_weights)), assembly.Options(effort=16), bundle
+        )
+        shelf.publish(shelf.BASE, 1, bundle)
+    return home
+
+
+@pytest.fixture
+def model_home(trained_home, steno_home):
+    """This test's own home, with the tiny base model in it."""
+    shutil.copytree(trained_home / "models", steno_home / "models")
+    return steno_home
+
+
+@pytest.fixture(scope="session")
+def prefect_server(tmp_path_factory):
+    """The API address of a real Prefect server on loopback. Pass it to commands as PREFECT_API_URL."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    environment = os.environ | {"PREFECT_HOME": str(tmp_path_factory.mktemp("prefect")), "PREFECT_UI_ENABLED": "0"}
+    command = [sys.executable, "-m", "uvicorn", "--factory", "prefect.server.api.server:create_app"]
+    command += ["--host", "127.0.0.1", "--port", str(port), "--log-level", "error"]
+    url = f"http://127.0.0.1:{port}/api"
+    with subprocess.Popen(command, env=environment) as server:
+        try:
+            for _ in range(900):
+                try:
+                    urllib.request.urlopen(f"{url}/health", timeout=5).close()
+                    break
+                except OSError:
+                    time.sleep(0.2)
+            yield url
+        finally:
+            server.terminate()
