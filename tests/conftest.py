@@ -13,7 +13,7 @@ from tests import projects
 
 
 def pytest_configure(config):
-    for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "GITHUB_TOKEN", "GH_TOKEN"):
+    for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "GITHUB_TOKEN", "GH_TOKEN", "STENO_TELEMETRY"):
         os.environ.pop(name, None)
     os.environ["HF_HUB_OFFLINE"] = "1"
     os.environ.setdefault("STENO_THREADS", "1")
@@ -81,7 +81,7 @@ def model_home(trained_home, steno_home):
 
 @pytest.fixture(scope="session")
 def prefect_server(tmp_path_factory):
-    """The API address of a real Prefect server on loopback. Pass it to commands as PREFECT_API_URL."""
+    """The API address of a real Prefect server on loopback, which is also put in PREFECT_API_URL."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -97,6 +97,8 @@ def prefect_server(tmp_path_factory):
                     break
                 except OSError:
                     time.sleep(0.2)
-            yield url
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setenv("PREFECT_API_URL", url)
+                yield url
         finally:
             server.terminate()

@@ -14,8 +14,7 @@ class TypingModel(PythonModel):
     def load_context(self, context: PythonModelContext) -> None:
         self._engine = Engine(Path(context.artifacts["bundle"]))
 
-    # MLflow would turn type hints on the input into a schema, which a row's optional fields do not fit.
-    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
+    def predict(self, context: PythonModelContext, model_input: list[Any], params: Any = None) -> list[Any]:
         rows: Any = model_input.to_dict("records") if hasattr(model_input, "columns") else model_input
         return [respond(self._engine, row) for row in ([rows] if isinstance(rows, dict) else rows)]
 
