@@ -9,7 +9,7 @@ from stenocode.server.buffers import MOST_CHARACTERS, Buffer, Point
 from stenocode.server.documents import Cell, Document
 from stenocode.server.expansions import line_break, ring
 from stenocode.server.options import Options
-from stenocode.server.syntax import Scanner, fitted
+from stenocode.server.syntax import Scanner
 
 PIECES = ["a", "bc", " ", "\n", "\r\n", "\f", "\u2028", "\x85", "é", "😀", "日本", "\t"]
 
@@ -87,25 +87,6 @@ def test_scanning_on_from_an_earlier_text_equals_scanning_afresh(name, monkeypat
 )
 def test_scope(name, text, scope):
     assert Scanner(LANGUAGES[name]).at_end(text).scope(text.rpartition("\n")[2]) == scope
-
-
-@pytest.mark.parametrize(
-    ("head", "suggestion", "rest", "shown"),
-    [
-        ("f(", "a, g(b));", "", "a, g(b));"),
-        ("f(", "a, g(b));", ")", "a, g(b)"),
-        ("f(", "a]", "", None),
-        ("x = ", "a);", "", None),
-        ("f(", ")", ")", None),
-        ("x = ", '"open', "", None),
-        ("x = ", "1;", ";", "1"),
-        ("f(", "g(", ")", None),
-        ("if ", "(a) {", "", "(a) {"),
-    ],
-)
-def test_hard_rules_on_a_suggestion(head, suggestion, rest, shown):
-    java = LANGUAGES["java"]
-    assert fitted(suggestion, rest, Scanner(java).at_end(head), java) == shown
 
 
 @pytest.mark.parametrize(

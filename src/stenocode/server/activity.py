@@ -31,10 +31,14 @@ class Activity:
         self._actions.append(action)
 
     def edited(self, now_ms: float, action: Action, uri: str, change: Change) -> None:
+        if action != "expand":
+            self.visit(uri, change.start, change.end)
         typed = action in ("type", "newline")
-        self.visit(uri, change.start, change.end)
         self.run = self.run + 1 if typed else max(0, self.run - len(change.removed)) if action == "delete" else 0
-        self.caret = uri, change.start.after(change.inserted[:1] if change.inserted in _PAIRS else change.inserted)
+        if action == "expand" and "\n" not in change.inserted and self.caret:  # The caret is already on a line below.
+            self.caret = uri, change.moved(self.caret[1])
+        else:
+            self.caret = uri, change.start.after(change.inserted[:1] if change.inserted in _PAIRS else change.inserted)
         self._edits.append((now_ms, action))
         self.did(action)
 

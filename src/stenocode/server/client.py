@@ -7,7 +7,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -26,12 +26,12 @@ class Editor:
         env: Mapping[str, str] | None = None,
         encoding: str = "utf-16",
         timeout: float = 120,
+        command: Sequence[str] = (sys.executable, "-P", "-m", "stenocode", "lsp"),
     ) -> None:
         self.encoding = encoding
         self.now = time.time()
         self.messages: list[str] = []
         self.tabs: dict[str, Tab] = {}
-        command = [sys.executable, "-P", "-m", "stenocode", "lsp"]
         self.server = Connection(command, {**os.environ, **(env or {})}, self._heard, timeout)
         capabilities = {
             "general": {"positionEncodings": [encoding]},

@@ -49,7 +49,7 @@ class Expansion:
             joined |= "\n" in change.removed and change.start.row <= row <= change.end.row
             row = change.moved(Point(row, len(_indent(self.line)))).row
         line = self.buffer.lines[row]
-        if joined and self.line.strip() not in line:
+        if joined and self.line.strip() not in line and line not in self.lines:
             self.line = ""
             return False
         self.row, self.line = row, line

@@ -1,11 +1,10 @@
 """Turns edits into telemetry: who wrote each character, and what became of what the server offered."""
 
 from collections.abc import Callable
-from typing import Any
 
 from stenocode.gates.serving import Gatekeeper
 from stenocode.server.activity import Activity, action_of
-from stenocode.server.buffers import Buffer, Change, Point
+from stenocode.server.buffers import Buffer, Change
 from stenocode.server.expansions import Expansion
 from stenocode.server.offers import Offer
 from stenocode.telemetry.events import Action, Outcome
@@ -25,11 +24,6 @@ class Ledger:
 
     def now_ms(self) -> float:
         return self._clock() * 1000
-
-    def typing(self, buffer: Buffer, caret: Point) -> dict[str, Any]:
-        """The fields of a request's event that describe the typing."""
-        self.activity.visit(buffer.uri, caret)
-        return self.activity.fields(self.now_ms())
 
     def changed(self, buffer: Buffer, changes: list[Change]) -> Action:
         """Account for the changes of one message, and return what the last one was."""
@@ -73,8 +67,9 @@ class Ledger:
             self.withdraw("suggest", dismissed=True)
 
     def expanded(self, expansion: Expansion) -> None:
-        for earlier in [earlier for earlier in self.expansions if earlier.applied is None]:
-            self._settle(earlier)
+        for earlier in list(self.expansions):
+            if earlier.applied is None or (earlier.buffer, earlier.row) == (expansion.buffer, expansion.row):
+                self._settle(earlier)
         self.expansions.append(expansion)
         if len(self.expansions) > _WATCHED_LINES:
             self._settle(self.expansions[0])

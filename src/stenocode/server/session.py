@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -26,12 +26,6 @@ T = TypeVar("T")
 
 _ALTERNATIVES = 5
 _COMPLETIONS = 10
-
-
-@dataclass(frozen=True)
-class Answer:
-    text: str
-    probability: float
 
 
 def _is_safe(head: str, text: str) -> bool:
@@ -83,12 +77,11 @@ class Session:
                 self._keeper.drop(event, "stale")
                 return None
             best, latency_ms = ran
-            text = best and syntax.fitted(best.text, place.rest, place.around, language)
-            broken = not (text and text.startswith(selected) and _is_safe(place.head, text))
-            answer = best and Answer(text or best.text, best.probability)
-            if not self._keeper.filter(event, answer, latency_ms, broken=broken) or not text:
+            # The engine has already cut the text where it would break the syntax.
+            broken = not (best and best.text.startswith(selected) and _is_safe(place.head, best.text))
+            if not self._keeper.filter(event, best, latency_ms, broken=broken) or best is None:
                 return None
-            self.ledger.offer(offer := Offer(event, view.buffer, caret.row, place.head, [text]))
+            self.ledger.offer(offer := Offer(event, view.buffer, caret.row, place.head, [best.text]))
             return offer
 
     async def complete(self, view: View, caret: Point, explicit: bool) -> tuple[int, str, Sequence[Scored]] | None:
@@ -224,7 +217,9 @@ class Session:
     def _request(
         self, kind: Kind, view: View, caret: Point, place: Place, model: Model, sides: tuple[str, str], explicit: bool
     ) -> Iterator[Event]:
-        known = self.ledger.typing(view.buffer, caret)
+        if kind != "expand":  # An expansion may be asked for after the caret has gone down.
+            self.ledger.activity.visit(view.buffer.uri, caret)
+        known = self.ledger.activity.fields(self.ledger.now_ms())
         known.update(explicit=explicit, scope=place.around.scope(place.line))
         event = self._keeper.begin(
             kind, *sides, place.language.name, model=model.engine.version, private=view.is_ignored, **known

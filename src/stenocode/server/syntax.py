@@ -1,13 +1,11 @@
-"""What surrounds the caret: open brackets, a string or a comment. It also has the hard rules for suggestions."""
+"""What surrounds the caret: open brackets, a string or a comment."""
 
 from bisect import bisect_right
 from dataclasses import dataclass
 
 from stenocode.languages import Language
-from stenocode.languages.tokens import COMMENT, NEWLINE, OPERATOR, SPACE, STRING
+from stenocode.languages.tokens import COMMENT, NEWLINE, SPACE, STRING
 
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_OPENERS = {closer: opener for opener, closer in _CLOSERS.items()}
 _BRACKET_SCOPES = {"(": "call", "[": "index", "{": "braces"}
 _TEXT_SCOPES = {COMMENT: "comment", STRING: "string"}
 _MARK_CHARACTERS = 2000
@@ -55,9 +53,9 @@ class Scanner:
                 lowest, last = len(brackets), ""
             elif kind not in (SPACE, COMMENT):
                 last = token
-                if token in _CLOSERS:
+                if token in _BRACKET_SCOPES:
                     brackets = brackets[-_DEEPEST:] + token
-                elif token in _OPENERS:
+                elif token in (")", "]", "}"):
                     brackets = brackets[:-1]
                     lowest = min(lowest, len(brackets))
         return Surroundings(_TEXT_SCOPES.get(last_kind), brackets, len(brackets) > lowest, last)
@@ -66,24 +64,3 @@ class Scanner:
 def only_closers(rest: str) -> bool:
     """Whether the rest of a line is no more than what editors add by themselves."""
     return not rest.strip(" \t\f)]};:,")
-
-
-def fitted(suggestion: str, rest: str, around: Surroundings, language: Language) -> str | None:
-    """The suggestion up to the closing bracket that the line already has, or None if it would break the code."""
-    opened, offset = "", 0
-    outer = around.brackets
-    *tokens, (last_kind, _) = language.lex(suggestion + " x")
-    for kind, token in tokens:
-        if kind == OPERATOR and token in _CLOSERS:
-            opened += token
-        elif kind == OPERATOR and token in _OPENERS:
-            if not (opened or outer).endswith(_OPENERS[token]):
-                return None
-            if not opened and rest.lstrip().startswith(token):
-                return suggestion[:offset] if suggestion[:offset].strip() else None
-            opened, outer = (opened[:-1], outer) if opened else ("", outer[:-1])
-        offset += len(token)
-    if last_kind == STRING or (rest.strip() and (opened or last_kind == COMMENT)):
-        return None
-    suggestion = suggestion.removesuffix(rest.strip())
-    return suggestion if suggestion.strip() else None

@@ -1,0 +1,46 @@
+"""`steno lsp` with an engine that is sure of one line.
+
+What the tiny model suggests changes with the code that it is trained on, and tests of outcomes and key bindings
+need to know. Completion, learning and loading stay real.
+"""
+
+import re
+import sys
+import time
+from pathlib import Path
+
+from stenocode.engine import engine
+from stenocode.engine.engine import Candidate
+from stenocode.server.app import main
+
+LINE = "return self.ledger_total(amount, currency)"
+COMMAND = [sys.executable, str(Path(__file__).resolve())]
+_SHORTHAND = {"re": "return", "se": "self", "lt": "ledger_total", "am": "amount", "cu": "currency", "to": "total"}
+
+
+class Scripted(engine.Engine):
+    def suggest(self, before, language, after, threshold):
+        time.sleep(0.02)  # As a model would take, so that typing can overtake it.
+        head, rest = before.rpartition("\n")[2].lstrip(), after.partition("\n")[0]
+        if not head or not LINE.removesuffix(rest).startswith(head):
+            return Candidate("unlikely", 0.01)
+        text = LINE.removesuffix(rest)[len(head) :]
+        return Candidate(text, 0.9) if text else None
+
+    def expand(self, line, language, before, after, mode, k):
+        if mode == "shorthand":  # As the real one, it needs the names to occur above.
+            known = {short: word for short, word in _SHORTHAND.items() if word in before}
+            return [Candidate(re.sub(r"\w+", lambda word: known.get(word[0], word[0]), line), 0.9)]
+        return [Candidate(line.replace("r s.", text), 0.3) for text in ("return self.", "raise self.", "r self.")]
+
+    def complete(self, before, language, after, k):
+        found = super().complete(before, language, after, k)
+        return sorted(found, key=lambda token: token.text != "ledger_total")
+
+    def abbreviations(self, language):
+        return ["return", "self"]
+
+
+if __name__ == "__main__":
+    engine.Engine = Scripted
+    main()

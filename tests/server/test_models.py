@@ -1,0 +1,92 @@
+import socket
+import subprocess
+import sys
+
+from stenocode.registry import shelf
+from stenocode.server.client import Editor
+from stenocode.server.models import _locate
+from tests.server.samples import OPENING, PYTHON, TYPED
+
+
+def test_without_a_model_it_says_how_to_get_one_and_takes_up_the_first(model_home, project):
+    (model_home / "models").rename(model_home / "later")
+    with Editor(project) as editor:
+        tab = editor.open(project / "a.py", PYTHON + OPENING + TYPED)
+        assert tab.complete() == [] and tab.suggest() is None
+        assert len(editor.messages) == 1 and "steno personalize" in editor.messages[0]
+        (model_home / "later").rename(model_home / "models")
+        assert "amount" in editor.open(project / "b.py", PYTHON + "amo").complete()
+
+
+def test_subfolders_and_worktrees_have_the_checkouts_model(project, tmp_path):
+    git = ["git", "-C", project, "-c", "user.name=a", "-c", "user.email=a@example.com"]
+    subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
+    subprocess.run([*git, "worktree", "add", "-q", tmp_path / "tree"], check=True)
+    for path in (project / "a" / "new" / "b.py", tmp_path / "tree" / "b.py", None):
+        assert _locate(path, [path.parent if path else project]).names == (shelf.name_for(project), shelf.BASE)
+    assert shelf.name_for(tmp_path / "plain") in _locate(tmp_path / "plain" / "sub" / "b.py", []).names
+
+
+def test_a_new_champion_is_taken_up_and_a_damaged_one_is_not(model_home, project, tmp_path, monkeypatch):
+    with Editor(project) as editor:
+        editor.open(project / "names.py", PYTHON)
+        tab = editor.open(project / "sub" / "a.py", "ledger_")
+        assert "ledger_total" in tab.complete() and tab.status["model"].startswith(shelf.BASE)
+        name = shelf.name_for(project)
+        shelf.publish(name, 7, shelf.find())
+        assert "ledger_total" in tab.complete() and tab.status["model"].endswith("/7")
+        (tmp_path / "empty").mkdir()
+        shelf.publish(name, 8, tmp_path / "empty")
+        assert "ledger_total" in tab.complete() and tab.status["model"].endswith("/7")
+        assert len(editor.messages) == 1 and "could not load" in editor.messages[0]
+
+
+def test_names_come_from_open_edited_and_saved_files(editor, root):
+    def offered(prefix):
+        return editor.open(root / "asks.py", f"x = {prefix}").complete()
+
+    other = editor.open(root / "other.py", "quokka_count = 1\n")
+    assert "quokka_count" in offered("quok")
+    other.type("quokka_weight = 2\n")
+    assert "quokka_weight" in offered("quok")
+    other.close()
+    assert "quokka_count" not in offered("quok")
+    saved = editor.open(root / "saved.py", "wombat_count = 1\n")
+    saved.save()
+    saved.close()
+    assert "wombat_count" in offered("womb")
+
+
+def test_ignored_files_are_never_learned_from(editor, root):
+    (root / ".gitignore").write_text("private/\n")
+    (root / ".stenoignore").write_text("local.py\n")
+    for name in ("private/a.py", "local.py"):
+        tab = editor.open(root / name, "numbat_count = 1\nx = numb")
+        tab.save()
+        assert "numbat_count" in tab.complete()
+    assert "numbat_count" not in editor.open(root / "asks.py", "x = numb").complete()
+
+
+def test_secrets_in_open_files_are_never_offered(model_home, project):
+    secret = "AKIA" + "Q7ZP3M9XK2LW8RT5"
+    text = f'connect(password="hunter2xyz", key={secret})\n' * 6
+    with Editor(project) as editor:
+        editor.open(project / "other.py", text)
+        for head in ("conn", "connect(", "connect(password=", "connect(key=", "connect(key=AK", "connect(key=RE"):
+            tab = editor.open(project / "a.py", text + head)
+            offered = " ".join([*tab.complete(), tab.suggest(explicit=True) or "", tab.expand("shorthand")])
+            assert not any(part in offered for part in ("hunter2", secret[4:], "DACTED"))
+
+
+def test_a_registry_that_never_answers_changes_nothing(model_home, project):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        env = {"MLFLOW_TRACKING_URI": f"http://127.0.0.1:{silent.getsockname()[1]}"}
+        with Editor(project, env=env) as editor:
+            assert "amount" in editor.open(project / "a.py", PYTHON + "amo").complete()
+            assert editor.messages == []
+
+
+def test_the_server_imports_nothing_heavy():
+    heavy = "{'torch', 'prefect', 'mlflow', 'catboost', 'polars', 'duckdb'}"
+    code = f"import sys, stenocode.server.app, stenocode.cli.main as m; m.parser(); print({heavy} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
