@@ -79,7 +79,10 @@ def _dask(address: str) -> Iterator[workers.Spread]:
         wait_for_a_worker()
         _check(runner.client)
         # Told of no server, each worker would start its own. The embedded one ends before their last logs are sent.
-        embedded = {PREFECT_API_URL: str(get_client(sync_client=True).api_url), PREFECT_LOGGING_TO_API_ENABLED: False}
+        embedded: dict[Any, Any] = {
+            PREFECT_API_URL: str(get_client(sync_client=True).api_url),
+            PREFECT_LOGGING_TO_API_ENABLED: False,
+        }
         with temporary_settings(None if PREFECT_API_URL.value() else embedded):
             yield spread
 

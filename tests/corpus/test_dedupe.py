@@ -90,6 +90,18 @@ def test_a_shared_template_does_not_join_projects_even_with_its_root_commit(tmp_
     assert families(*folders) == [["a"], ["b"]]
 
 
+def test_a_large_template_does_not_join_projects_whose_own_files_have_the_same_names(tmp_path):
+    template = project("template", 8, "config") | {"manage.py": code("manage")}
+    folders = [write(tmp_path / n, template | {f"app{i}.py": code(f"{n}{i}", 90) for i in range(3)}) for n in "ab"]
+    assert families(*folders) == [["a"], ["b"]]
+
+
+def test_a_copy_stays_in_the_family_when_some_files_are_heavily_edited(tmp_path):
+    files = project("a", 9) | {f"top{index}.py": code(index, 90) for index in range(3)}
+    copy = files | {f"top{index}.py": edited(code(index, 90), 30, index) for index in range(3)}
+    assert families(write(tmp_path / "a", files), write(tmp_path / "b", copy)) == [["a", "b"]]
+
+
 def test_splits_hold_as_the_corpus_grows_and_overlap_is_measured(tmp_path, monkeypatch):
     monkeypatch.setattr(splits, "TEST_SHARE", 0.5)
     common = {"common.py": code("common")}

@@ -14,6 +14,15 @@ from tests.corpus.fake_github import TOKEN
 from tests.corpus.repos import code, commit, project, stored, write
 
 
+@pytest.fixture
+def on_prefect_server(prefect_server, monkeypatch):
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    monkeypatch.setenv("PREFECT_API_URL", prefect_server)
+    with temporary_settings({PREFECT_API_URL: prefect_server}):
+        yield
+
+
 def stored_parameters():
     from prefect import get_client
 
@@ -21,7 +30,7 @@ def stored_parameters():
         return repr([run.parameters for run in client.read_flow_runs()])
 
 
-def test_the_command_with_a_token_in_its_url(github, tmp_path, corpus_home, prefect_server):
+def test_the_command_with_a_token_in_its_url(github, tmp_path, corpus_home, on_prefect_server):
     github.add("acme/private", project("a"), private=True), github.add("acme/found", project("b"))
     local = write(tmp_path / "local", {"a.py": code(1), "b.py": code(1), "c.txt": ""})
     write(tmp_path, {"list.txt": f"# Ours\r\n\r\n{local}\r\n".encode("utf-8-sig")})
@@ -48,7 +57,7 @@ def test_why_needs_no_flow(tmp_path, capsys):
     assert main(["corpus", "--why", "never.py"]) == 1
 
 
-def test_a_cluster_gives_the_same_corpus_also_when_a_worker_is_killed(github, tmp_path, monkeypatch, prefect_server):
+def test_a_cluster_gives_the_same_corpus_also_when_a_worker_is_killed(github, tmp_path, monkeypatch, on_prefect_server):
     from distributed import LocalCluster
 
     from stenocode.flows.corpus import corpus
@@ -85,7 +94,13 @@ def test_a_cluster_gives_the_same_corpus_also_when_a_worker_is_killed(github, tm
     assert killed and TOKEN not in stored_parameters()
 
 
-def test_a_cluster_that_is_not_there(tmp_path, closed_address, monkeypatch, prefect_server):
+def test_a_list_of_sources_may_be_longer_than_prefect_stores(tmp_path, on_prefect_server):
+    from stenocode.flows.corpus import corpus
+
+    assert corpus([write(tmp_path / ("a" * 100), project("a"))] * 5000).files == 6
+
+
+def test_a_cluster_that_is_not_there(tmp_path, closed_address, monkeypatch, on_prefect_server):
     from stenocode.flows.corpus import corpus
 
     monkeypatch.setattr("stenocode.tasks.corpus._CONNECT_SECONDS", 0.5)

@@ -1,3 +1,4 @@
+import contextlib
 import subprocess
 import sys
 import threading
@@ -5,6 +6,7 @@ import time
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from stenocode.corpus import github as listing
@@ -172,11 +174,14 @@ def test_a_killed_run_resumes(github, corpus_home, monkeypatch):
     script = "from stenocode.corpus.build import *; build([], Crawl(owners=('acme',)))"
     with subprocess.Popen([sys.executable, "-c", script]) as process:
         assert reached.wait(120)
-        process.kill()
+        for member in [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                member.kill()
+    assert list(corpus_home.glob("corpus/clones/*"))
     github.transfers.clear(), killed.set()
     assert build([], ACME).files == 18
     assert set(github.transfers) == {"acme/c"}
-    assert not list((corpus_home / "corpus" / "clones").iterdir())
+    assert not list(corpus_home.glob("corpus/clones/*"))
 
 
 @pytest.mark.parametrize("login", [None, TOKEN, f"someone:{TOKEN}"])
@@ -192,6 +197,15 @@ def test_a_token_opens_a_private_repository_and_is_left_nowhere(github, tmp_path
     assert any("clone" in line for line in github.command_lines)
     assert TOKEN not in repr((snapshot, github.command_lines, capfd.readouterr()))
     assert TOKEN.encode() not in stored(tmp_path)
+
+
+def test_worker_processes_fetch_private_repositories(github, monkeypatch):
+    monkeypatch.setenv("STENO_WORKERS", "2")
+    monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
+    for name in "abcd":
+        github.add(f"acme/{name}", project(name), private=True)
+    assert build([], ACME).files == 24
+    assert any("loky" in line for line in github.command_lines) and TOKEN not in repr(github.command_lines)
 
 
 def test_the_github_token_goes_to_no_other_host(github, tmp_path, monkeypatch):

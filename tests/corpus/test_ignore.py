@@ -23,6 +23,10 @@ def test_patterns_agree_with_git(tmp_path):
         assert [path for path in files if ours.ignores(path)] == expected.splitlines(), rules
 
 
+def test_accents_match_however_they_are_composed():
+    assert ignore.Rules({".gitignore": "priv\u00e9/".encode()}.get).ignores("prive\u0301/a.py")
+
+
 def test_one_file_on_disk(tmp_path):
     work = commit(tmp_path / "work", {".gitignore": "build/\n", "src/.stenoignore": "keys.py\n", "src/keys.py": ""})
     write(tmp_path, {".gitignore": "*.py\n"})

@@ -197,6 +197,12 @@ def test_bad_sources_give_one_sentence(tmp_path, closed_address):
     assert len(build([tmp_path / "work", damaged, tmp_path / "nowhere"]).skipped) == 2
 
 
+def test_a_tree_of_too_many_files_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("stenocode.corpus.git._MOST_TREE_BYTES", 200)
+    with pytest.raises(StenoError, match="list of files is longer"):
+        build([commit(tmp_path / "work", project("a")) / ".git"])
+
+
 def test_a_snapshot_opens_again_unless_its_format_is_newer(tmp_path):
     snapshot = build([write(tmp_path / "a", project("a"))])
     assert Snapshot.open(store.newest_snapshot()).repositories == snapshot.repositories

@@ -11,13 +11,13 @@ from typing import Any
 import polars as pl
 
 from stenocode import storage
-from stenocode.corpus import duplicates, families, filters, report, splits, store
+from stenocode.corpus import duplicates, families, filters, report, shards, splits, store
 from stenocode.corpus.listing import printable
 from stenocode.corpus.repositories import Survey
 from stenocode.corpus.snapshot import Repository, Snapshot
 from stenocode.corpus.sources import Skipped
 
-_OUTPUT_BYTES = 32_000_000
+_OUTPUT_BYTES = 16_000_000
 _COLUMNS = ("repository", "family", "split", "path", "language", "text", "commit", "licence")
 _VERDICT = ("repository", "path", "reason", "detail", "files")
 _PASSED = pl.col("reason").is_null()
@@ -48,14 +48,12 @@ def _keep_one(files: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _overlap(parts: Sequence[Path], files: pl.DataFrame) -> dict[str, Any]:
+def _overlap(files: pl.DataFrame) -> dict[str, Any]:
     """How much of the test side the training side has too: files before deduplication, and runs of words after."""
     passed = files.filter(pl.col("digest").is_not_null())
     test = passed.filter(split="test")
     repeated = test["cluster"].is_in(passed.filter(split="train")["cluster"].implode())
-    sides = files.select("split", "reason").lazy()
-    samples = pl.concat([pl.scan_parquet(list(parts), glob=False).select("sample"), sides], how="horizontal")
-    shingles = samples.filter(_PASSED).explode("sample").drop_nulls("sample").collect()
+    shingles = files.filter(_PASSED).select("split", "sample").explode("sample").drop_nulls("sample")
     ours, theirs = (shingles.filter(split=split)["sample"].unique() for split in ("test", "train"))
     return {
         "test_files": len(test),
@@ -73,7 +71,7 @@ def _write_files(parts: Sequence[Path], kept: pl.DataFrame, folder: Path) -> Non
         for (part,), rows in batch.group_by("part", maintain_order=True):
             texts = pl.read_parquet(parts[part], columns=["text"], glob=False).to_series()
             tables.append(rows.with_columns(texts.gather(rows["position"])).select(_COLUMNS))
-        pl.concat(tables).write_parquet(folder / f"{number:06}.parquet", compression_level=1, statistics=False)
+        shards.write(pl.concat(tables), folder / f"{number:06}.parquet")
 
 
 def _unique_ids(surveys: Sequence[Survey]) -> list[str]:
@@ -92,7 +90,7 @@ def assemble(surveys: Sequence[Survey], skipped: Sequence[Skipped], root: Path) 
     parts = [part for survey in surveys for part in survey.parts]
     facts = ("index", "part", "path", "language", "reason", "detail", "digest", "size_bytes", "redactions", "shingles")
     owners = [index for index, survey in enumerate(surveys) for _ in survey.parts]
-    files = _scan(parts, owners).select(facts).collect()
+    files = _scan(parts, owners).select(*facts, "sample").collect()
     files = files.with_columns(row=pl.int_range(pl.len()), position=pl.int_range(pl.len()).over("part"))
     files = files.with_columns(duplicates.clusters(parts, files))
     places = splits.assign(surveys, families.find(surveys, files.filter(_PASSED)), root)
@@ -109,7 +107,7 @@ def assemble(surveys: Sequence[Survey], skipped: Sequence[Skipped], root: Path) 
         orient="row",
     )
     files = _keep_one(files.join(about, on="index", maintain_order="left"))
-    kept = files.filter(_PASSED)
+    kept = files.filter(_PASSED).drop("sample")
     unread = _scan([survey.unread for survey in surveys], range(len(surveys))).collect().join(about, on="index")
     verdicts = pl.concat([unread.select(_VERDICT), files.with_columns(files=pl.lit(1, pl.Int64)).select(_VERDICT)])
 
@@ -127,7 +125,7 @@ def assemble(surveys: Sequence[Survey], skipped: Sequence[Skipped], root: Path) 
         dropped={reason: dropped[reason] for reason in filters.REASONS if dropped.get(reason)},
         languages={language: {"files": count, "size_bytes": size} for language, count, size in sizes.iter_rows()},
         redactions=int(kept["redactions"].sum()),
-        overlap=_overlap(parts, files),
+        overlap=_overlap(files),
         skipped=list(skipped),
     )
     record = {key: value for key, value in asdict(snapshot).items() if key not in ("folder", "read")}

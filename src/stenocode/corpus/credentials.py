@@ -69,6 +69,8 @@ def scrub(message: str) -> str:
 
 def leave_process_list() -> None:
     """If this command was typed with a token in a URL, start it again without, so that `ps` does not show it."""
-    cleaned = [re.sub(r"(?is)https?://.*", lambda url: hide(url[0]), word) for word in sys.argv[1:]]
+    cleaned = [
+        re.sub(r"(?i)^(--[\w-]+=|)(\w+://\S+)$", lambda url: url[1] + hide(url[2]), word) for word in sys.argv[1:]
+    ]
     if cleaned != sys.argv[1:] and os.name == "posix":
         os.execv(sys.executable, [sys.executable, *sys.orig_argv[1 : -len(cleaned)], *cleaned])

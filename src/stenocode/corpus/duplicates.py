@@ -1,7 +1,7 @@
 """Clusters of files that are the same or nearly so. MinHash proposes pairs, and their true similarity decides."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,17 +15,23 @@ from stenocode.corpus.shards import BAND_COLUMNS
 # A file is compared with this many of its neighbours by size in each bucket. That is all of an ordinary bucket,
 # and keeps the time linear in one of thousands of boilerplate files.
 _NEIGHBOURS = 12
+_BANDS_IN_MEMORY = 7
 
 Rows = NDArray[np.int64]
 
 
+def _bands(parts: Sequence[Path]) -> Iterator[signatures.Hashes]:
+    for start in range(0, len(BAND_COLUMNS), _BANDS_IN_MEMORY):
+        table = pl.scan_parquet(list(parts), glob=False).select(BAND_COLUMNS[start : start + _BANDS_IN_MEMORY])
+        yield from (column.to_numpy() for column in table.collect())
+
+
 def _candidates(parts: Sequence[Path], rows: Rows, sizes: Rows) -> Rows:
-    """[pairs, 2] of rows that share a band. One band at a time is in memory."""
+    """[pairs, 2] of rows that share a band."""
     total = len(sizes)
     pairs = np.empty(0, np.int64)
     rows = rows[np.argsort(sizes[rows], kind="stable")]
-    for column in BAND_COLUMNS:
-        band = pl.scan_parquet(list(parts), glob=False).select(column).collect().to_series().to_numpy()
+    for band in _bands(parts):
         ordered = rows[np.argsort(band[rows], kind="stable")]
         keys, found = band[ordered], [pairs]
         for distance in range(1, _NEIGHBOURS + 1):

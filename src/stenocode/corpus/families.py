@@ -7,12 +7,13 @@ from functools import lru_cache
 
 import polars as pl
 
-from stenocode.corpus import git, signatures
+from stenocode.corpus import git
 from stenocode.corpus.groups import Groups
 from stenocode.corpus.repositories import Survey
 
 _SKETCH = 24  # Repositories that share half of their files all but surely share some of their lowest 24 hashes.
 _MOST_RIVALS = 30  # Unrelated projects that one repository is compared with for any one shared key.
+_FEWEST_SHINGLES = 3  # A one-line file is in too many projects to tell anything.
 _SHARED_SHARE = 0.5
 _OWN_SHARE = 0.2
 
@@ -26,6 +27,14 @@ def _continues(first: Sequence[str], second: Sequence[str], paths: Callable[[], 
     return len(ours & theirs) > _SHARED_SHARE * min(len(ours), len(theirs))
 
 
+def _own(unshared: pl.DataFrame, theirs: pl.DataFrame) -> pl.Series:
+    """Paths of the files that are no edited version of one of theirs: the name is new, or all of the code is."""
+    names, known = set(theirs["name"]), set(theirs["sample"].explode())
+    rows = unshared.select("name", "sample").iter_rows()
+    is_own = [name not in names or (bool(sample) and known.isdisjoint(sample)) for name, sample in rows]
+    return unshared["path"].filter(pl.Series(is_own, dtype=pl.Boolean))
+
+
 def _is_copy(first: pl.DataFrame, second: pl.DataFrame) -> bool:
     """Whether most of each repository is in the other, and they do not both build something of their own on it."""
     own_shares, around_a_library = [], []
@@ -34,10 +43,10 @@ def _is_copy(first: pl.DataFrame, second: pl.DataFrame) -> bool:
         sizes = ours["size_bytes"].to_numpy()
         if shared.sum() < _SHARED_SHARE * len(ours) or sizes[shared.to_numpy()].sum() < _SHARED_SHARE * sizes.sum():
             return False
-        own = ours.filter(~shared & ~ours["name"].is_in(theirs["name"].implode()))["path"]
+        own = _own(ours.filter(~shared), theirs)
         own_shares.append(len(own) / len(ours))
         library = os.path.commonprefix(ours.filter(shared)["path"].to_list()).rpartition("/")[0]
-        around_a_library.append(bool(library) and not ours["path"].str.starts_with(f"{library}/").all())
+        around_a_library.append(bool(library) and not own.str.starts_with(f"{library}/").all())
     return min(own_shares) < _OWN_SHARE and not all(around_a_library)
 
 
@@ -57,9 +66,9 @@ def _link(groups: Groups, keys: Iterable[tuple[Hashable, int]], related: Callabl
 def find(surveys: Sequence[Survey], files: pl.DataFrame) -> list[int]:
     """A family number for each repository. `files` are those that passed the filters, sorted by repository."""
     files = files.select(
-        "index", "path", "cluster", "size_bytes", "shingles", name=pl.col("path").str.split("/").list.last()
+        "index", "path", "cluster", "size_bytes", "shingles", "sample", name=pl.col("path").str.split("/").list.last()
     )
-    telling = files.filter(pl.col("shingles") >= signatures.FEWEST_SHINGLES)
+    telling = files.filter(pl.col("shingles") >= _FEWEST_SHINGLES)
 
     def of(table: pl.DataFrame, index: int) -> pl.DataFrame:
         return table[table["index"].search_sorted(index, "left") : table["index"].search_sorted(index, "right")]
@@ -80,8 +89,9 @@ def find(surveys: Sequence[Survey], files: pl.DataFrame) -> list[int]:
 
     def same_content(a: int, b: int) -> bool:
         # Most pairs that meet have one boilerplate file in common, and their sketches show it.
-        likely = len(sketches[a] & sketches[b]) >= _SHARED_SHARE / 2 * max(len(sketches[a]), len(sketches[b]))
-        return likely and _is_copy(of(telling, a), of(telling, b))
+        size = max(len(sketches[a]), len(sketches[b]))
+        least = size * _SHARED_SHARE / (2 if size == _SKETCH else 1)  # A full sketch is only a sample.
+        return len(sketches[a] & sketches[b]) >= least and _is_copy(of(telling, a), of(telling, b))
 
     _link(groups, ((key, index) for index, keys in sketches.items() for key in sorted(keys)), same_content)
     return [groups.find(index) for index in range(len(surveys))]

@@ -13,6 +13,7 @@ from stenocode.corpus import credentials
 from stenocode.errors import StenoError
 
 HISTORY_COMMITS = 20
+_MOST_TREE_BYTES = 150_000_000  # About a million files.
 _ANSWER_SECONDS = 60
 _TRANSFER_SECONDS = 3600
 _INHERITED = ("GIT_SSH", "GIT_SSL", "GIT_CONFIG_", "GIT_ASKPASS", "GIT_EXEC_PATH", "GIT_PROXY", "GIT_HTTP")
@@ -94,7 +95,16 @@ class Objects:
         self._environment, self._reader = environment, reader
 
     def tree(self, commit: str) -> Iterator[TreeEntry]:
-        for line in _run(["ls-tree", "-r", "-z", "-l", commit], self._environment).split(b"\0")[:-1]:
+        # A few trees that repeat each other can list billions of files, so only so much of the answer is taken.
+        command, pipe = ["git", "ls-tree", "-r", "-z", "-l", commit], subprocess.PIPE
+        with subprocess.Popen(command, env=self._environment, stdout=pipe, stderr=subprocess.DEVNULL) as lister:
+            assert lister.stdout
+            listed = lister.stdout.read(_MOST_TREE_BYTES)
+        if len(listed) == _MOST_TREE_BYTES:
+            raise GitError(f"its list of files is longer than {_MOST_TREE_BYTES // 10**6} MB")
+        if lister.returncode:
+            raise GitError("the tree of its newest commit is damaged or absent")
+        for line in listed.split(b"\0")[:-1]:
             facts, _, path = line.partition(b"\t")
             mode, _, blob, size = facts.decode().split()
             yield TreeEntry(mode, blob, int(size) if size.isdecimal() else None, os.fsdecode(path))

@@ -1,6 +1,7 @@
 """Git's path patterns, as regular expressions that a crawled file cannot make slow."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
@@ -54,8 +55,8 @@ class Patterns(Generic[T]):
         self.values = [value for _, value in lines]
         groups: dict[tuple[bool, bool], list[tuple[int, str]]] = {}
         for index, (glob, _) in reversed(list(enumerate(lines))):
-            bare = glob.removesuffix("/")
-            groups.setdefault(("/" in bare, bare != glob), []).append((index, _path(bare)))
+            bare = unicodedata.normalize("NFC", glob.removesuffix("/"))
+            groups.setdefault(("/" in bare, glob.endswith("/")), []).append((index, _path(bare)))
         # The group that marks each line comes after it: one that is entered first would slow every attempt.
         self._groups = [
             (anchored, folders_only, re.compile("|".join(rf"{x}\Z()" for _, x in group), re.S), [i for i, _ in group])
@@ -63,6 +64,7 @@ class Patterns(Generic[T]):
         ]
 
     def match(self, path: str, is_folder: bool) -> T | None:
+        path = unicodedata.normalize("NFC", path)  # macOS spells accents in file names differently from editors.
         name, last = path.rpartition("/")[2], -1
         for anchored, folders_only, pattern, indices in self._groups:
             if (is_folder or not folders_only) and (found := pattern.match(path if anchored else name)):

@@ -18,15 +18,20 @@ _BASIC = re.compile(rb"Basic ([A-Za-z0-9+/]{6,}+={0,2})")
 _URL_PASSWORD = re.compile(rb"://[^\s/:\"'`]{0,100}+:(?!\d+/)([^\s/\"'`]{1,200})@(?=[\w\[{$%])")
 _URL_TOKEN = re.compile(rb"://([\w-]{16,200}+)(?::x-oauth-basic)?@")
 
-_RUN_MASK = bytes(1 if re.match(rb"[\w+/=.-]", bytes([byte])) else 0 for byte in range(256))
+_RUN_MASK = bytes(1 if re.match(rb"[\w+/=-]", bytes([byte])) else 0 for byte in range(256))
 _SHORTEST_RUN = b"\1" * 20
 _ISSUED = re.compile(
     rb"(?<![A-Za-z0-9])(?:(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}|gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}"
     rb"|gl(?:pat|ptt|rt|dt)-[\w-]{16,}|xox[a-z]-[\w-]{10,}|xapp-\d[\w-]{10,}|[sr]k_(?:live|test)_\w{12,}|whsec_\w{16,}"
-    rb"|sk-(?:proj-|ant-|(?=[A-Za-z0-9]{20}))[\w-]{16,}|AIza[\w-]{30,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}"
-    rb"|(?:npm|hf|gsk|r8|shp(?:at|ss|ca)|dop_v1)_[A-Za-z0-9]{30,}|pypi-Ag[\w-]{30,}|SG\.[\w-]{16,}\.[\w-]{16,}"
-    rb"|(?:SK|key-|dapi)[0-9a-f]{32}|[0-9a-f]{32}-us\d+|(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*|AGE-SECRET-KEY-\w+"
-    rb"|(?<=hooks\.slack\.com/services/)[\w/]+|(?<=/api/webhooks/)\d+/[\w-]+)"
+    rb"|sk-(?:proj-|ant-|(?=[A-Za-z0-9]{20}))[\w-]{16,}|AIza[\w-]{30,}|GOCSPX-[\w-]{20,}|AGE-SECRET-KEY-\w+"
+    rb"|(?:npm|hf|gsk|r8|shp(?:at|ss|ca)|dop_v1)_[A-Za-z0-9]{30,}|pypi-Ag[\w-]{30,}|(?:SK|key-|dapi)[0-9a-f]{32}"
+    rb"|[0-9a-f]{32}-us\d+|(?<=hooks\.slack\.com/services/)[\w/]+|(?<=/api/webhooks/)\d+/[\w-]+)"
+)
+# Runs end at a dot, or every dotted name would be one. So tokens with dots are searched for by themselves.
+_ISSUED_WITH_DOTS = (
+    re.compile(rb"eyJ(?<![\w-]eyJ)[\w-]{8,}+\.[\w-]{3,}+\.[\w-]*"),
+    re.compile(rb"SG\.(?<!\wSG\.)[\w-]{20,24}+\.[\w-]{30,}"),
+    re.compile(rb"ya29\.[\w.-]{20,}"),
 )
 _ENCODED = re.compile(rb"(?<!\\)[\w+/-]{24,}+={0,2}")
 
@@ -57,6 +62,7 @@ def _presented(data: bytes) -> Iterator[Span]:
 
 def _recognizable(data: bytes) -> Iterator[Span]:
     """Tokens in a known service's format, and any other long random string."""
+    yield from (match.span() for pattern in _ISSUED_WITH_DOTS for match in pattern.finditer(data))
     mask = data.translate(_RUN_MASK) + b"\0"
     start = mask.find(_SHORTEST_RUN)
     while start >= 0:

@@ -111,6 +111,11 @@ def _table(entries: Sequence[Entry], load: Callable[[Entry], bytes | None]) -> p
     )
 
 
+def write(table: pl.DataFrame, path: Path) -> None:
+    # A row is a whole file, so the usual row groups would take hundreds of megabytes to write or read.
+    table.write_parquet(path, compression_level=1, statistics=False, row_group_size=256)
+
+
 def read(shard: Shard) -> str | None:
     """Write the shard's file. Returns git's complaint if the repository is damaged."""
     if shard.target.exists():
@@ -124,5 +129,5 @@ def read(shard: Shard) -> str | None:
         except git.GitError as error:
             return str(error)
     with storage.atomic(shard.target) as partial:
-        table.write_parquet(partial, compression_level=1, statistics=False)
+        write(table, partial)
     return None

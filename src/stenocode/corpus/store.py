@@ -64,7 +64,6 @@ def record(request: str, snapshot: str | None, repositories: Mapping[str, Sequen
 
 def begin(request: str, repositories: Iterable[str]) -> None:
     """Claim the repositories now, so that what a killed run has read is kept for the next."""
-    shutil.rmtree(folder() / "clones", ignore_errors=True)  # Left by a run that was killed.
     path = folder() / "requests" / f"{request}.json"
     earlier = read(path) if path.exists() else {"snapshot": None, "repositories": {}}
     record(request, earlier["snapshot"], dict.fromkeys(repositories) | earlier["repositories"])
@@ -72,6 +71,7 @@ def begin(request: str, repositories: Iterable[str]) -> None:
 
 def prune(current: Mapping[str, Sequence[str] | None]) -> None:
     """Delete older versions of the repositories just read, snapshots that hold those, and what no request needs."""
+    shutil.rmtree(folder() / "clones", ignore_errors=True)  # Left by a run that was killed.
     snapshots, repositories = set(), set()
     for path in (folder() / "requests").glob("*.json"):
         if time.time() - path.stat().st_mtime > _IDLE_SECONDS:
