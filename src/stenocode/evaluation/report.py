@@ -66,7 +66,12 @@ def text(findings: Findings) -> str:
         lines.append(
             ("latency", task, f"median {median['value']:.0f} ms, p95 {slow['value']:.0f} ms, n = {median['n']}")
         )
-    return f"{findings['method']} The typist is simulated; brackets are 95% intervals.\n{columns(lines)}"
+    examples = [
+        (row["task"], row["typed"].strip(), "->", row["answer"].strip(), "(wrong)" * (row["answer"] != row["truth"]))
+        for row in findings["examples"]
+    ]
+    method = f"{findings['method']} The typist is simulated; brackets are 95% intervals."
+    return "\n\n".join(filter(None, [method, columns(examples), columns(lines)])) + "\n"
 
 
 def _bars(title: str, figures: dict[str, Figure], scale: float) -> Markup:

@@ -26,6 +26,7 @@ _KEYWORDS = """async await break case catch class const continue debugger defaul
 finally for function if import in instanceof let new null of return static super switch this throw true try typeof
 undefined var void while with yield"""
 _BEFORE_VALUE = frozenset("await case default delete do else in instanceof of return throw typeof void yield".split())
+_SHORT_RETURNS = ("r", "re", "ret")  # A typed line must lex like its expansion.
 _WORD = r"(?:[^\W\d]|\$)[\w$\u0300-\u036f]*"
 _PATTERN = token_pattern(
     comment=SLASH_COMMENT + r"|\A#![^\r\n]*",
@@ -45,6 +46,9 @@ _TEXT_KINDS = {1: SPACE, 2: INNER_NEWLINE, 3: STRING}
 
 def _expects_value(tokens: list[Token]) -> bool:
     """Whether a `/` or `<` here starts a value. Only this line counts, so lexing can start at any line."""
+    if len(tokens) > 1 and tokens[-1][0] == SPACE and tokens[-2][1] in _SHORT_RETURNS:
+        previous = [token for token in tokens[-4:-2] if token[0] != SPACE][-1:]
+        return all(kind in (NEWLINE, INNER_NEWLINE) or text in (";", ")", "{") for kind, text in previous)
     for kind, text in reversed(tokens):
         if kind not in (SPACE, COMMENT):
             if kind == OPERATOR:
