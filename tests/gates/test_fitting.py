@@ -78,6 +78,7 @@ def test_labels_that_are_noise_give_an_auc_of_a_half(tmp_path):
     team(chance=lambda *_: 0.3)
     result = fit(tmp_path)
     assert [result["trigger"]["auc"], result["filter"]["auc"]] == pytest.approx([0.5, 0.5], abs=0.07)
+    assert result["status"] == "not_better"
 
 
 def test_too_few_events_say_how_many_are_needed(tmp_path):

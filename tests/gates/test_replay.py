@@ -59,10 +59,7 @@ def test_the_typist_always_ends_with_the_text_and_takes_more_of_better_suggestio
     assert taken[""] > taken["!"] > 0
 
 
-def test_a_replay_through_the_real_server(trained_home, tmp_path, monkeypatch, capsys):
-    (home := tmp_path / "replay").mkdir()
-    (home / "models").symlink_to(trained_home / "models")
-    monkeypatch.setenv("STENO_HOME", str(home))
+def test_a_replay_through_the_real_server(model_home, capsys):
     source = Path(stenocode.languages.__file__).parent
     assert main(["gates", "replay", str(source), "--typists", "2", "--characters", "120", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["simulated"]

@@ -19,6 +19,7 @@ MOST_ROWS = 200_000  # Past this a sample is used: the curves have long been fla
 _PART_ROWS = 500_000
 _SMALL_ROWS = 5000
 _ENOUGH_USERS = 8  # To resample.
+_MOST_UNITS = 500  # Beyond this, users are resampled in groups.
 
 
 def shortfall(source: dict[str, Any]) -> int:
@@ -94,7 +95,7 @@ class Split:
         self.fold = np.where(judged, person % self.folds if self.by == "user" else by_time, -1)
         self.held_out: Mask = self.fold >= 0
         self.resampled = "users" if self.users >= _ENOUGH_USERS else "stretches of time"
-        self.unit = person if self.users >= _ENOUGH_USERS else position * 30 // count
+        self.unit = person % _MOST_UNITS if self.users >= _ENOUGH_USERS else position * 30 // count
 
     def of(self, positions: NDArray[Any]) -> "Split":
         """The same folds, for some of the rows."""

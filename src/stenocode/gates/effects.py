@@ -65,7 +65,9 @@ def figures(before: Numbers, after: Numbers) -> dict[str, Numbers]:
             "cancel_rate_change": now[3] / now[1] / (cancelled / shown) - 1,
         }
     # What gates are ranked by. A generation costs only power, so it counts half as much as attention or code.
-    result["benefit"] = result["unwanted_hidden"] + result["generations_saved"] / 2 + result["symbols_change"]
+    # A trigger that tossed a coin would save as many as it missed, and must gain nothing by that.
+    beyond_chance = np.maximum(result["generations_saved"] - result["false_negative_rate"], 0)
+    result["benefit"] = result["unwanted_hidden"] + beyond_chance / 2 + result["symbols_change"]
     return result
 
 

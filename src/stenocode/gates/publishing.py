@@ -11,6 +11,7 @@ from stenocode.gates.gate import NAME, Champion, Gate
 from stenocode.registry import versions
 
 _ENTRY = Path(__file__).with_name("pyfunc.py")
+_NEEDS = ("mlflow", "numpy", "platformdirs")
 
 
 def publish(result: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -23,7 +24,9 @@ def publish(result: dict[str, Any], folder: Path) -> dict[str, Any]:
     }
     params = {name: result[name] for name in ("gate", "source", "status", "requests", "target_false_negative_rate")}
     html = report.write_fit(result)
-    version = versions.register(NAME, folder, entry=_ENTRY, metrics=metrics, params=params, report=html)
+    version = versions.register(
+        NAME, folder, entry=_ENTRY, metrics=metrics, params=params, report=html, requirements=_NEEDS
+    )
     if result["status"] == "promoted":
         versions.promote(NAME, version)
     return result | {"model": NAME, "version": version, "report": str(html)}
@@ -36,6 +39,6 @@ def end_trial(adopt: bool) -> dict[str, Any]:
     gate = dataclasses.replace(tried, on_trial=False) if adopt else Gate()
     with tempfile.TemporaryDirectory() as folder:
         gate.save(Path(folder))
-        version = versions.register(NAME, Path(folder), entry=_ENTRY, metrics={}, params={"gate": gate.name})
+        version = versions.register(NAME, Path(folder), entry=_ENTRY, params={"gate": gate.name}, requirements=_NEEDS)
     versions.promote(NAME, version)
     return {"experiment": tried.name, "gate": gate.name, "model": NAME, "version": version}

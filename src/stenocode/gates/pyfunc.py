@@ -14,10 +14,11 @@ class GateModel(PythonModel):
     def load_context(self, context: Any) -> None:
         self._gate = Gate.load(Path(context.artifacts["bundle"]))
 
-    def predict(self, context: Any, model_input: Any, params: Any = None) -> list[dict[str, bool]]:
-        if hasattr(model_input, "to_dict"):
-            model_input = model_input.astype(object).where(model_input.notna(), None).to_dict("records")
-        rows = [dict.fromkeys(FILTER) | row for row in model_input]
+    def predict(self, context: Any, model_input: list[dict[str, Any]], params: Any = None) -> list[dict[str, bool]]:
+        given = [
+            {name: value for name, value in row.items() if value == value} for row in model_input
+        ]  # NaN is missing.
+        rows = [dict.fromkeys(FILTER) | row for row in given]
         return [{"trigger": self._gate.triggers(row), "filter": self._gate.shows(row)} for row in rows]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from stenocode import orchestration
 from stenocode.cli.commands.corpus import source
-from stenocode.cli.declare import Commands, columns, command, show
+from stenocode.cli.declare import Commands, columns, command, positive, show
 from stenocode.gates import tables
 
 
@@ -29,8 +29,8 @@ def register(commands: Commands) -> None:
 
     replay = command(actions, "replay", "Have simulated typists type real files through the language server.", _replay)
     replay.add_argument("sources", nargs="+", type=source, metavar="SOURCE")
-    replay.add_argument("--typists", type=_count, default=10, help="how many (default: 10)")
-    replay.add_argument("--characters", type=_count, default=600, help="for each to type (default: 600)")
+    replay.add_argument("--typists", type=positive, default=10, help="how many (default: 10)")
+    replay.add_argument("--characters", type=positive, default=600, help="for each to type (default: 600)")
     replay.add_argument("--gates", choices=("none", "threshold", "champion"), default="none", help="(default: none)")
     replay.add_argument("--seed", type=int, default=0, help="another seed gives other typists and passages")
 
@@ -39,12 +39,6 @@ def _rate(text: str) -> float:
     if not 0 <= (rate := float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) < 1:
         raise argparse.ArgumentTypeError("must be at least 0 and below 1, such as 0.05 or 5%")
     return rate
-
-
-def _count(text: str) -> int:
-    if not 0 < (count := int(text)) <= 1_000_000:
-        raise argparse.ArgumentTypeError("must be from 1 to 1000000")
-    return count
 
 
 def _describe_fit(result: dict[str, Any]) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from stenocode import orchestration
-from stenocode.cli.declare import Commands, columns, command, show
+from stenocode.cli.declare import Commands, columns, command, positive, show
 from stenocode.telemetry import consent
 
 _KINDS = {"suggest": "Suggestions", "complete": "Completions", "expand": "Expansions"}
@@ -32,14 +32,8 @@ def register(commands: Commands) -> None:
     command(actions, "delete", "Delete every event, the database and the user id.", _delete)
 
     stats = command(commands, "stats", "Show keystrokes saved, accept rate and most repaired abbreviations.", _stats)
-    stats.add_argument("--days", type=_positive, help="only the last DAYS days")
+    stats.add_argument("--days", type=positive, help="only the last DAYS days")
     stats.add_argument("--everyone", action="store_true", help="include events pooled from other machines")
-
-
-def _positive(text: str) -> float:
-    if not (value := float(text)) > 0:
-        raise argparse.ArgumentTypeError("must be more than 0")
-    return value
 
 
 def _status(arguments: argparse.Namespace) -> None:
