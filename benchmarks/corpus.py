@@ -57,12 +57,13 @@ def pipeline(names: Sequence[str], size_bytes: int, home: Path) -> dict[str, flo
             time.sleep(0.1)
     if child.returncode:
         raise SystemExit("The pipeline failed; run `steno corpus` on the same sources to see why.")
-    seconds = time.perf_counter() - start
+    seconds, cpu_seconds = time.perf_counter() - start, _cpu_seconds() - cpu
     return {
         "megabytes": size_bytes / 1e6,
         "seconds": seconds,
-        "cpu_seconds": _cpu_seconds() - cpu,
+        "cpu_seconds": cpu_seconds,
         "megabytes_per_second_per_core": size_bytes / 1e6 / seconds / workers.count(),
+        "megabytes_per_cpu_second": size_bytes / 1e6 / cpu_seconds,
         "peak_megabytes": peak / 1e6,
     }
 
