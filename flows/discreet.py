@@ -9,6 +9,7 @@ from stenocode.corpus import credentials
 
 P = ParamSpec("P")
 R = TypeVar("R")
+_MOST_RECORDED = 1000  # Sources. Prefect's server refuses parameters above 512 KB.
 
 
 def _without_tokens(parameters: dict[str, Any]) -> dict[str, Any]:
@@ -23,7 +24,10 @@ class DiscreetFlow(Flow[P, R]):
     """Prefect stores a run's parameters before the flow starts, so its body is too late to take a token out."""
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
-        return super().serialize_parameters(_without_tokens(parameters))
+        recorded = super().serialize_parameters(_without_tokens(parameters))
+        if (more := len(recorded.get("sources", ())) - _MOST_RECORDED) > 0:
+            recorded["sources"] = [*recorded["sources"][:_MOST_RECORDED], f"(and {more} more)"]
+        return recorded
 
     def validate_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
         return super().validate_parameters(_without_tokens(parameters))

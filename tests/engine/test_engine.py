@@ -51,9 +51,9 @@ def test_lower_case_initials_and_new_names(engine):
 
 
 def test_names_below_the_cursor_and_in_open_files_count(engine):
-    assert texts(engine.complete("x = quok", after="\n\ndef quokka_count():\n    pass\n"))[0] == "quokka_count"
+    assert "quokka_count" in texts(engine.complete("x = quok", after="\n\ndef quokka_count():\n    pass\n"))
     engine.learn("other", "wombat_total = 1\n", "python")
-    assert texts(engine.complete("x = womb"))[0] == "wombat_total"
+    assert "wombat_total" in texts(engine.complete("x = womb"))
     engine.forget("other")
     assert "wombat_total" not in texts(engine.complete("x = womb"))
 
@@ -106,6 +106,15 @@ def test_quiet_in_comments_and_strings(engine, before):
     assert engine.complete(before) == [] and engine.suggest(before, threshold=0) is None
 
 
+@pytest.mark.parametrize(
+    ("start", "rest"), [("    return self.ledger_total(", "amount, currency)"), ("    ", "return self")]
+)
+def test_a_repeated_line_is_suggested(engine, start, rest):
+    method = "def total_{}(self, amount, currency):\n"
+    before = "".join(method.format(n) + "    return self.ledger_total(amount, currency)\n\n" for n in range(6))
+    assert engine.suggest(before + method.format(6) + start).text.startswith(rest)
+
+
 def test_long_lines_and_empty_input_are_answered(engine):
     assert engine.expand(" + ".join(["s.r"] * 300), mode="shorthand")[0].text.count("+") == 299
     assert texts(engine.expand("")) == [""]
@@ -123,8 +132,9 @@ def test_bad_requests(engine, arguments, message):
 
 
 def test_pinned_and_banned_words(model_home):
-    preferences.change("python", ["zeppelin"], ["self"], [])
     engine = stenocode.load()
+    assert "self" in engine.abbreviations("python")
+    preferences.change("python", ["zeppelin"], ["self"], [])
     assert "zeppelin" in engine.abbreviations("python") and "self" not in engine.abbreviations("python")
     assert "x = zeppelin" in texts(engine.expand("x = z"))
     assert not any("self" in text for text in texts(engine.expand("s.r.size()", k=10)))

@@ -88,6 +88,12 @@ class Prompt:
         tails = [lead + (self._window + self._mask(line))[len(self._head) :] + unfinished for line in lines]
         return self.backbone.encode_after_word(tails)
 
+    def typed(self, line: str, unfinished: str = "") -> list[int]:
+        """The path to the cursor. A last space is a piece of its own, since it usually joins the next word."""
+        if unfinished or not line.endswith((" ", "\t")):
+            return self.paths([line], unfinished)[0]
+        return self.paths([line[:-1]])[0] + self.backbone.encode_after_word([line[-1]])[0]
+
     def openings(self, path: Sequence[int], typed: str) -> list[tuple[list[int], str, Indices]]:
         """Ways to go on from a path that ends in `typed`, which may stop in the middle of a piece.
 

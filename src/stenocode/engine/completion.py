@@ -6,18 +6,18 @@ import numpy as np
 
 from stenocode.engine import names
 from stenocode.engine.backbone import Backbone, Prompt, word_end
-from stenocode.engine.knowledge import Knowledge, Scored
+from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
 from stenocode.engine.network import Floats
 from stenocode.engine.ranker import Ranker
 from stenocode.engine.reader import Cursor
-from stenocode.engine.scopes import NEAR, Mixer, gather, identify
+from stenocode.engine.scopes import Mixer, followers, gather, identify
 from stenocode.engine.symbols import END_OF_LINE, VIEWS, contexts, encode, is_word, sources, symbols
 from stenocode.engine.words import WordSearch
 from stenocode.languages.tokens import COMMENT, STRING, WORD
 
 DRAFTED = 32
 _PER_CELL = 20
-_LEAST_WEIGHT = 0.002
+_LEAST_WEIGHT = 0.001
 _KNOWN_BUDGET = 26  # Pieces of drafted words that the backbone scores.
 _PASSES = 3  # After the first; _PASSES_UNSTOPPED without early stopping.
 _PASSES_UNSTOPPED = 6
@@ -49,6 +49,7 @@ class Completion:
         codes = encode([*self._above, "word"], cursor.language)
         self._where = sources(codes)[-1:]
         self._hashes = contexts(codes, self._where)
+        self._mass = -12.0  # The log probability of all that the counts propose.
         self._ages = dict(zip(self._above, range(len(self._above), 0, -1), strict=True))
         bracket = self._where[0, 5]
         self._in_brackets = set(self._above[bracket:]) if bracket else set()
@@ -56,19 +57,11 @@ class Completion:
         self._recent_parts = {part.lower() for word in recent for part in names.parts(word)}
 
     def _propose(self) -> list[str]:
-        sizes = gather(self._tables, self._hashes, identify(self._tables, [""])[:, None]).sizes
-        weights = self._mixer.weights(sizes)[0, :-1].reshape(len(self._tables), -1)
-        found = dict.fromkeys(sorted(word for word in self._cursor.language.keywords if self._prefix))
-        for scope, table in enumerate(self._tables):
-            span = table.words_from(self._prefix)
-            for view, context in enumerate(self._hashes[0]):
-                if view == 0 or weights[scope, view] > (0 if self._prefix else _LEAST_WEIGHT):
-                    ids, counts = table.followers(context, span)
-                    if len(ids) > _PER_CELL and scope != NEAR:
-                        ids = ids[np.argpartition(counts, -_PER_CELL)[-_PER_CELL:]]
-                    found |= dict.fromkeys(table.vocabulary[index] for index in ids.tolist())
-        found |= dict.fromkeys(filter(is_word, self._line))
-        return [word for word in found if self._fits(word)]
+        spans = [table.words_from(self._prefix) for table in self._tables]
+        least = 0 if self._prefix else _LEAST_WEIGHT
+        found = followers(self._tables, self._mixer, self._hashes, spans, _PER_CELL, least)
+        found += [*filter(is_word, self._ages), *sorted(self._cursor.language.keywords if self._prefix else ())]
+        return list(filter(self._fits, dict.fromkeys(found)))
 
     def _fits(self, word: str) -> bool:
         return len(word) > max(len(self._prefix), 1) and word.startswith(self._prefix)
@@ -77,7 +70,7 @@ class Completion:
         """The best words by the counts alone."""
         self._words = self._propose()
         if not self._words:
-            return Scored([], np.zeros((0, 0), np.float32))
+            return NOTHING
         scores = self._mixer.log_probabilities(gather(self._tables, self._hashes, self._ids(self._words)))[0]
         self._mass = float(np.logaddexp.reduce(scores))
         scores += [3.0 * (word in self._line) for word in self._words]  # The counts end above the current line.
@@ -104,10 +97,8 @@ class Completion:
             search.advance()
         leaves = {word: leaf for word, leaf in search.finished.items() if self._fits(word)} | leaves
         if not leaves:
-            return Scored([], np.zeros((0, 0), np.float32))
+            return NOTHING
 
-        if not words:
-            self._mass = -12.0
         added = [word for word in leaves if word not in words]
         features = np.vstack(([self._drafted] if words else []) + ([self._features(added)] if added else []))
         drafts = np.log(ranker.probabilities(features) + 1e-9)
@@ -129,6 +120,7 @@ class Completion:
         evidence = gather(self._tables, self._hashes, self._ids(words))
         scores = self._mixer.log_probabilities(evidence)[0]
         keywords, last = self._cursor.language.keywords, self._above[-1]
+        earlier = {symbol.lower() for symbol in self._line}  # As in `Foo foo`.
         traits = []
         for word in words:
             age, parts = self._ages.get(word, 0), names.parts(word) or (word,)
@@ -141,6 +133,7 @@ class Completion:
                     age > 1 and self._above[1 - age] in (" =", " <-"),
                     sum(part.lower() in self._recent_parts for part in parts) / len(parts),
                     len(parts),
+                    word.lower() in earlier,
                     math.log(len(word)),
                     word in keywords,
                     word[0].isupper(),

@@ -17,6 +17,7 @@ from stenocode.engine.symbols import (
     FIRST_WORD,
     ID_BITS,
     NO_CONTEXT,
+    VIEW_SHIFT,
     VIEWS,
     Codes,
     Indices,
@@ -29,11 +30,12 @@ from stenocode.languages import Language
 ABSENT = 2**ID_BITS - 2  # An id that no symbol has.
 _LAST_ID = np.uint64(2**ID_BITS - 1)
 _ARRAYS = ("keys", "cumulative", "shorthands")
+_WORTH = np.array([1000, 16, 5, 1, 0, 7, 6, 4, 3])  # Per view.
 Document = Sequence[str]
 
 
 class Table:
-    """A key is a context's hash above a symbol's id. Ids follow the sorted vocabulary, so a prefix is a range."""
+    """A key is a context above a symbol's id. Ids follow the sorted vocabulary, so a prefix is a range."""
 
     def __init__(self, vocabulary: list[str], keys: Codes, cumulative: NDArray[np.uint32]) -> None:
         self.vocabulary, self.keys, self.cumulative = vocabulary, keys, cumulative
@@ -150,9 +152,12 @@ def count_files(projects: Sequence[Sequence[Document]], language: Language, limi
     if len(shares) > 1:
         shares = [np.repeat(keys, np.sqrt(counts + 0.75).astype(np.intp)) for keys, counts in map(_runs, shares)]
     keys, counts = _runs(_joined(shares))
-    kept = keys & _LAST_ID != ABSENT
-    at_least = np.bincount(counts[kept], minlength=2)[::-1].cumsum()[::-1]
-    floor = int((at_least > limit).sum())
-    if floor > 1:  # Plain frequencies always stay, so that every word can still be offered.
-        kept &= (counts >= floor) | (keys & ~_LAST_ID == NO_CONTEXT)
-    return _table(vocabulary, keys[kept], counts[kept])
+    known = keys & _LAST_ID != ABSENT
+    keys, counts = keys[known], counts[known]
+    # The rarest go first, and among equals those of the longest contexts. Plain frequencies stay, to offer every word.
+    worth = np.minimum(counts, 99) * len(VIEWS) + _WORTH[keys >> np.uint64(VIEW_SHIFT)]
+    floor = (np.bincount(worth, minlength=1)[::-1].cumsum() > limit).sum()
+    return _table(vocabulary, keys[worth >= floor], counts[worth >= floor])
+
+
+EMPTY = _table([], _joined([]), np.zeros(0, np.uint32))

@@ -20,6 +20,8 @@ def cuts(language: Language, line: str, text: str, rest: str) -> set[int]:
     A cut follows a whole token and closes every bracket that the text opened, bar a brace that ends the line. The text
     never closes what `rest` closes, nor repeats `rest` or itself.
     """
+    if text[:1].isspace() and not line[-1:].strip():  # The user has typed the spacing they want.
+        return set()
     if repeated := _REPEATS.search(text):
         text = text[: repeated.end(1)]
     following = [token for token in language.lex(rest) if token[0] != SPACE]

@@ -1,7 +1,7 @@
 """The engine: the one implementation behind `load()`, the commands, the MLflow model and the editor."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from stenocode.engine.backbone import Prompt
 from stenocode.engine.bundle import Model, read_manifest
 from stenocode.engine.completion import Completion, in_code, split_line
 from stenocode.engine.expansion import Expansion
-from stenocode.engine.knowledge import Knowledge, Scored
+from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
 from stenocode.engine.network import Floats
 from stenocode.engine.reader import Cursor, Reader
 from stenocode.engine.slots import MODES
@@ -25,7 +25,6 @@ SUGGEST_THRESHOLD = 0.3
 SURE = {"letters": 0.993, "shorthand": 0.98, "complete": 0.93}
 """The cascade: where the counts alone give a candidate this probability, the backbone is not run."""
 _CONFIDENT_CUT = 0.5
-_PASSES_AFTER_COMPLETING = 8
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class Engine:
             self.model, self.version = Model.load(source), f"{name}/{source.name}" if source.name.isdecimal() else name
         self.backbone_runs = 0
         self._readers = {name: Reader(language) for name, language in languages.LANGUAGES.items()}
-        self._preferred: dict[str, Knowledge] = {}
+        self._preferences = None if isinstance(source, Model) else preferences.Watcher()
         self._lock = threading.RLock()
 
     def abbreviations(self, language: str = "python") -> list[str]:
@@ -89,7 +88,11 @@ class Engine:
         """The likeliest whole words at the cursor, best first. There are none in a string or comment."""
         _check(k, before, after)
         with self._lock:
-            return self._complete(self.cursor(before, language, after))[:k]
+            if not in_code(cursor := self.cursor(before, language, after)):
+                return []
+            options = self.switches.prefix_generation, self.switches.early_stopping
+            decoder = Completion(cursor, self.knowledge(language), self.model.mixer, *options)
+            return self._decide(decoder, "complete", SURE["complete"])[:k]
 
     def suggest(
         self, before: str, language: str = "python", after: str = "", threshold: float = SUGGEST_THRESHOLD
@@ -125,16 +128,16 @@ class Engine:
             cursor = self.cursor(before, language, "")
             stem, prefix = split_line(cursor)
             prompt = Prompt(self.model.backbone, cursor, stem)
-            return (prompt.tree.grow(prompt.paths([stem + prefix]), 0)[0] or prompt.tree.root).hidden.copy()
+            return (prompt.tree.grow([prompt.typed(stem + prefix)], 0)[0] or prompt.tree.root).hidden.copy()
 
     def knowledge(self, language: str) -> Knowledge:
         """The model's knowledge of a language, with the user's pinned and banned words applied."""
-        name = languages.named(language).name
-        if name not in self._preferred:
-            learned = self.model.knowledge[name]
-            words = preferences.load(name).apply(learned.abbreviations) if self.version != "unregistered" else None
-            self._preferred[name] = learned if words is None else Knowledge(learned.language, words, learned.tables)
-        return self._preferred[name]
+        learned = self.model.knowledge[languages.named(language).name]
+        if self._preferences is None:
+            return learned
+        return replace(
+            learned, abbreviations=self._preferences.current(learned.language.name).apply(learned.abbreviations)
+        )
 
     def cursor(self, before: str, language: str, after: str) -> Cursor:
         return self._read(language, *_split_before(before), after)
@@ -143,31 +146,13 @@ class Engine:
         """Every allowed cut of the suggestion, with the features that its probability comes from."""
         cursor, rest = self.cursor(before, language, after), _plain(after[:MAX_LINE_CHARS]).partition("\n")[0]
         if not in_code(cursor) or rest[:1].isalnum() or rest[:1] == "_":
-            return Scored([], np.zeros((0, 0), np.float32))
-        stem, prefix = split_line(cursor)
-        decoder = Suggestion(cursor, self.knowledge(language), self.model.mixer, rest)
-        # Names come from `complete`, which knows the repository. A word that is known as it stands is taken as finished.
-        finished = any(table.id(prefix) < len(table.vocabulary) for table in (cursor.near, cursor.file))
-        if (prefix and not finished and prefix not in cursor.language.keywords) or (
-            not prefix and stem.endswith((".", "$", "::"))
-        ):
-            for word in self._complete(cursor)[:1]:
-                return decoder.decode(
-                    self.model.backbone, word.text, max(word.probability, 1e-6), _PASSES_AFTER_COMPLETING
-                )
-        return decoder.decode(self.model.backbone, None, 1.0)
+            return NOTHING
+        return Suggestion(cursor, self.knowledge(language), self.model.mixer, self.model.backbone).decode(rest)
 
     def _read(self, language: str, above: str, line: str, after: str) -> Cursor:
         if len(line) > MAX_LINE_CHARS:
             raise StenoError(f"The line has {len(line):,} characters; the limit is {MAX_LINE_CHARS:,}.")
         return self._readers[languages.named(language).name].read(above, line, _plain(after))
-
-    def _complete(self, cursor: Cursor) -> list[Candidate]:
-        if not in_code(cursor):
-            return []
-        options = self.switches.prefix_generation, self.switches.early_stopping
-        decoder = Completion(cursor, self.knowledge(cursor.language.name), self.model.mixer, *options)
-        return self._decide(decoder, "complete", SURE["complete"])
 
     def _decide(self, decoder: Expansion | Completion, task: str, sure: float) -> list[Candidate]:
         switches, drafter = self.switches, self.model.rankers[f"{task}-draft"]

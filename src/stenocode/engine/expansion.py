@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stenocode.engine.backbone import Backbone, Prompt, line_end
-from stenocode.engine.knowledge import Knowledge, Scored
+from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
 from stenocode.engine.network import Floats, Node
 from stenocode.engine.ranker import Ranker
 from stenocode.engine.reader import Cursor
@@ -88,14 +88,16 @@ class Expansion:
                     choices, features = choices + added, np.vstack([features, self._features(added)])
                 proposed = [choices.index(choice) for choice in searched]
             chances = ranker.probabilities(features)
-            ranked = [index for index in np.argsort(-chances).tolist() if chances[index] > _NEGLIGIBLE * chances.max()]
+            ranked = [index for index in np.argsort(-chances).tolist() if chances[index] >= _NEGLIGIBLE * chances.max()]
             turns = [index for pair in zip(proposed, ranked, strict=False) for index in pair]
             order = [index for index in dict.fromkeys(turns + proposed + ranked) if index not in leaves]
+            if not order:
+                break
             paths = prompt.paths([self._text(choices[index], self._last_token()) for index in order])
             grown = prompt.tree.grow(paths, budget + (0 if leaves else len(paths[0])))
             leaves |= {index: leaf for index, leaf in zip(order, grown, strict=True) if leaf}
             if not leaves:
-                return Scored([], features[:0])
+                return NOTHING
             drafts = np.log(chances + 1e-9)
             fits = {index: leaf.log_probability + self._ending(leaf) for index, leaf in leaves.items()}
             scores = {index: 0.5 * drafts[index] + _BACKBONE_WEIGHT * fits[index] for index in leaves}
@@ -171,7 +173,7 @@ class Expansion:
         counts = evidence.counts.reshape(count, steps.shape[1], -1)
         shortened, in_full = traits[:, SHORTENED], traits[:, IN_FULL] + self._in_full
         style = np.array([_log_beta(a + _STYLE, b + _STYLE) for a, b in zip(shortened, in_full, strict=True)])
-        repeats = [len(line) - len(set(line)) for line in lines]
+        repeats = [len(line) - len(set(map(str.lower, line))) for line in lines]
         same_typed = np.array([[a.words[0] == b.words[0] for a in self._slots] for b in self._slots])
         split_readings = (same_typed & (picked[:, None] != picked[:, :, None])).sum(axis=(1, 2))
         whole = [self._mode == "shorthand", len(self._slots), self._in_full, bool(self._tables[2].vocabulary)]

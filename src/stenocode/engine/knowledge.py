@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from stenocode import storage
-from stenocode.engine.counts import Table, count_occurrences
+from stenocode.engine.counts import EMPTY, Table
 from stenocode.engine.network import Floats
 from stenocode.engine.reader import Cursor
 from stenocode.engine.scopes import gather, identify
@@ -22,6 +22,9 @@ _PLAIN_VIEWS = 5  # The views that are ever longer runs of the latest symbols.
 class Scored:
     texts: list[str]
     features: Floats  # [text, feature], a rough score first
+
+
+NOTHING = Scored([], np.zeros((0, 0), np.float32))
 
 
 @dataclass(frozen=True)
@@ -47,19 +50,15 @@ class Knowledge:
             found.setdefault(word[0], []).append(word)
         return found
 
-    @cached_property
-    def _empty(self) -> Table:
-        return count_occurrences([], self.language)
-
     def scopes(self, cursor: Cursor) -> list[Table]:
-        return [cursor.near, cursor.file, *(self.tables.get(name, self._empty) for name in ("repository", "corpus"))]
+        return [cursor.near, cursor.file, *(self.tables.get(name, EMPTY) for name in ("repository", "corpus"))]
 
     def shape_codes(self, sequence: list[str]) -> Codes:
         return encode(list(map(shaper(self.language), sequence)), self.language)
 
     def syntax(self, above: list[str], lines: list[list[str]], where: Indices) -> Floats:
         """[line, feature]: how usual each line's shapes are. `where` has the sources of its last positions."""
-        tables = [self.tables.get(name, self._empty) for name in ("repository-shapes", "corpus-shapes")]
+        tables = [self.tables.get(name, EMPTY) for name in ("repository-shapes", "corpus-shapes")]
         shape, judged = shaper(self.language), len(where)
         rows = np.array([self.shape_codes(line) for line in lines])
         codes = np.hstack([np.broadcast_to(self.shape_codes(above), (len(lines), len(above))), rows])

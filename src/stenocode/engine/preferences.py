@@ -22,8 +22,7 @@ def _path(language: str) -> Path:
     return settings.home() / "preferences" / f"{language}.json"
 
 
-def load(language: str) -> Preferences:
-    path = _path(language)
+def _load(path: Path) -> Preferences:
     if not path.exists():
         return Preferences()
     try:
@@ -35,13 +34,28 @@ def load(language: str) -> Preferences:
         raise StenoError(f"{path} cannot be read ({error}); mend or delete it.") from error
 
 
+class Watcher:
+    """Reads a language's preferences again when they change, so that an open editor follows them."""
+
+    def __init__(self) -> None:
+        self._paths = {name: _path(name) for name in languages.LANGUAGES}
+        self._read: dict[str, tuple[int, Preferences]] = {}
+
+    def current(self, language: str) -> Preferences:
+        path = self._paths[language]
+        stamp = path.stat().st_mtime_ns if path.exists() else 0
+        if language not in self._read or self._read[language][0] != stamp:
+            self._read[language] = stamp, _load(path)
+        return self._read[language][1]
+
+
 def change(language: str, pin: list[str], ban: list[str], reset: list[str]) -> None:
     definition = languages.named(language)
     for word in (*pin, *ban):
         if len(word) < 2 or not definition.word.fullmatch(word) or not definition.word.fullmatch(word[0]):
             raise StenoError(f"{word!r} cannot be shortened to a letter in {definition.name}; give a name or keyword.")
     with storage.locked("preferences"):
-        old = load(definition.name)
+        old = _load(_path(definition.name))
         pinned = sorted({*old.pinned, *pin} - {*ban, *reset})
         banned = sorted({*old.banned, *ban} - {*pin, *reset})
         storage.write_json(_path(definition.name), {"format": FORMAT, "pinned": pinned, "banned": banned})

@@ -80,6 +80,20 @@ def gather(tables: Sequence[Table], hashes: Codes, ids: Codes) -> Evidence:
     return Evidence(counts.reshape(rows, -1, options), sizes.reshape(rows, -1, 2), new)
 
 
+def followers(
+    tables: Sequence[Table], mixer: Mixer, hashes: Codes, spans: Sequence[tuple[int, int]], most: int, least: float
+) -> list[str]:
+    """The `most` commonest symbols, within each table's span of ids, of every cell whose weight is above `least`."""
+    sizes = gather(tables, hashes, identify(tables, [""])[:, None]).sizes
+    found: dict[str, None] = {}
+    for scope, view in np.argwhere(mixer.weights(sizes)[0, :-1].reshape(len(tables), -1) > least).tolist():
+        ids, counts = tables[scope].followers(hashes[0, view], spans[scope])
+        if len(ids) > most:
+            ids = ids[np.argpartition(counts, -most)[-most:]]
+        found |= dict.fromkeys(tables[scope].vocabulary[index] for index in ids.tolist())
+    return list(found)
+
+
 def line_evidence(tables: Sequence[Table], above: Sequence[str], line: Sequence[str], language: Language) -> Evidence:
     """One row for each symbol of the line, with that symbol as its only option."""
     codes = encode([END_OF_LINE, *above, *line], language)

@@ -17,9 +17,9 @@ MODES: tuple[Mode, ...] = ("letters", "shorthand")
 
 # Per scope: how many words to take by their standard shorthand, and by any other.
 _LIMITS = ((40, 12), (40, 8), (100, 10), (16, 4))
-# Rough log odds of each relation. They only steer the search: the ranker learns the real ones.
-_PRIORS = {names.KEPT: 0, names.STANDARD: 0, names.RECASED: -2.5, names.LEADING: -4, names.SCATTERED: -6}
-_NEW_LETTER_PRIOR = -1.6
+_RECASED_PRIOR = -2.5
+_KNOWN_PART_PRIOR = -4.0  # For a part of a new name that is a word somewhere,
+_LETTER_PRIOR = -2.0  # and per letter of one that is not.
 _LONGEST_SHORTHAND = 40
 
 SHORTENED, IN_FULL = 0, 1  # The first two traits.
@@ -53,6 +53,25 @@ def readings(typed: str, mode: Mode, knowledge: Knowledge, tables: list[Table]) 
     return found
 
 
+def _prior(relation: int, word: str) -> float:
+    """Rough log odds of typing a word in this way. They steer the search, and the ranker corrects them."""
+    if relation == names.LEADING:
+        return -2.5 - 1.1 * len(names.parts(word))
+    if relation == names.SCATTERED:
+        return -3 - 0.4 * len(word)
+    return _RECASED_PRIOR * (relation == names.RECASED)
+
+
+def _spelling(typed: str, tables: list[Table]) -> float:
+    """Rough log odds that a new name is spelled so: `fresh_db` is a likely one, and `frdb` is not."""
+    return sum(
+        _KNOWN_PART_PRIOR
+        if len(part) > 2 and any(table.id(part) != ABSENT for table in tables)
+        else _LETTER_PRIOR * len(part)
+        for part in map(str.lower, names.parts(typed) or (typed,))
+    )
+
+
 def make_slot(
     found: dict[str, int], mode: Mode, knowledge: Knowledge, tables: list[Table], ages: dict[str, int]
 ) -> Slot:
@@ -62,9 +81,10 @@ def make_slot(
     relations = np.array(list(found.values()))
     keyword = np.array([word in language.keywords for word in words])
     local = (ids[:CORPUS] != ABSENT).any(axis=0) | keyword
-    priors = np.array([_PRIORS[relation] for relation in found.values()], np.float32)
+    priors = np.array([_prior(relation, word) for word, relation in found.items()], np.float32)
+    spelling = _spelling(typed, tables)
     if not local[0] and ids[CORPUS, 0] == ABSENT:
-        relations[0], priors[0] = names.NEW, _NEW_LETTER_PRIOR * min(len(typed), 4)
+        relations[0], priors[0] = names.NEW, spelling
     shortened = relations > names.NEW
     if mode == "shorthand":
         priors -= 3 * (shortened & ~local)
@@ -75,6 +95,7 @@ def make_slot(
         ~shortened & local & (len(typed) > 2),
         *(relations == relation for relation in names.RELATIONS),
         (relations == names.NEW) * min(len(typed), 6),
+        (~shortened & ~local) * max(spelling, -16),
         ~shortened & ~local & (len(typed) <= 2),
         ~shortened & (len(typed) == 1),
         shortened & ~local,

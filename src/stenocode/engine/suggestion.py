@@ -1,7 +1,6 @@
-"""Suggesting the rest of the line."""
+"""Suggesting the rest of the line: the backbone's own guess and the counts', each judged by both."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,114 +8,99 @@ from stenocode.corpus.secrets import MARKER
 from stenocode.engine.backbone import Backbone, Prompt, line_end, word_end
 from stenocode.engine.completion import split_line
 from stenocode.engine.cuts import cuts
-from stenocode.engine.knowledge import Knowledge, Scored
+from stenocode.engine.habits import habitual
+from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
 from stenocode.engine.network import Node
 from stenocode.engine.reader import Cursor
 from stenocode.engine.scopes import Mixer, line_evidence
 from stenocode.engine.symbols import symbols
 
-_PASSES = 11
+_PASSES = 9
 _PIECES = 32
-_GUESSED = 6  # Pieces copied from a like place in the context, and checked in the same pass.
-_HOPELESS = math.log(0.08)
-
-
-@dataclass(frozen=True)
-class _Step:
-    text: str  # All that would be inserted, up to and including this piece.
-    log_probability: float  # Of the pieces after the first choice.
-    node: Node
+_GUESSED = 5  # Pieces copied from a like place in the context, and checked in the same pass.
+_HOPELESS = math.log(0.15)
 
 
 class Suggestion:
-    """Greedy decoding from the cursor, or from the end of a word that `complete` chose."""
-
-    def __init__(self, cursor: Cursor, knowledge: Knowledge, mixer: Mixer, rest: str) -> None:
-        """`rest` is what follows the cursor on its line."""
-        self._cursor, self._knowledge, self._mixer, self._rest = cursor, knowledge, mixer, rest
+    def __init__(self, cursor: Cursor, knowledge: Knowledge, mixer: Mixer, backbone: Backbone) -> None:
+        self._cursor, self._mixer, self._tables = cursor, mixer, knowledge.scopes(cursor)
         self._stem, self._prefix = split_line(cursor)
+        self._line = self._stem + self._prefix
+        self._prompt, self._pieces = Prompt(backbone, cursor, self._stem), backbone.pieces
+        self._typed = self._prompt.typed(self._line)
+        self._mass = 0.0  # The log probability of all that agrees with what was typed.
 
-    def decode(self, backbone: Backbone, word: str | None, chance: float, passes: int = _PASSES) -> Scored:
-        """Every place where the suggestion may end, shortest first. `word` starts it, with probability `chance`."""
-        prompt = Prompt(backbone, self._cursor, self._stem)
-        steps = self._after_word(prompt, word, passes) if word else self._from_cursor(prompt, passes)
-        line = self._stem + self._prefix
-        steps = [step for step in steps if MARKER not in step.text]
-        whole = steps[-1].text if steps else ""
-        allowed = cuts(self._cursor.language, line, whole, self._rest)
-        kept = {step.text: step for step in steps if len(step.text) in allowed}
-        rows = [self._features(step, steps, line, math.log(chance), bool(word)) for step in kept.values()]
-        return Scored(list(kept), np.array(rows, np.float32))
+    def decode(self, rest: str) -> Scored:
+        """Every place where a suggestion may end, shortest first. `rest` follows the cursor on its line."""
+        habit, chances = habitual(self._cursor, self._tables, self._mixer)
+        habit_path = self._prompt.paths([self._line + habit])[0] if habit else self._typed
+        if not self._typed or None in self._prompt.tree.grow([self._typed, habit_path], 4 * _PIECES):
+            return NOTHING
+        own, counted = self._steps(self._greedy()), self._steps(habit_path)
+        rows: dict[str, list[float]] = {}
+        for steps in (own, counted):
+            allowed = cuts(self._cursor.language, self._line, max(steps, key=len, default=""), rest)
+            for text, nodes in steps.items():
+                if len(text) in allowed and text not in rows:
+                    chance = chances.get(len(text), 0) if habit.startswith(text) else 0
+                    rows[text] = [*self._features(text, nodes, chance), text in own, bool(rest.strip())]
+        texts = sorted(rows, key=len)
+        return Scored(texts, np.array([rows[text] for text in texts], np.float32))
 
-    def _after_word(self, prompt: Prompt, word: str, passes: int) -> list[_Step]:
-        path = prompt.paths([self._stem + word])[0]
-        return self._follow(prompt, path, word[len(self._prefix) :], "", 0.0, passes, whole_word=True)
-
-    def _from_cursor(self, prompt: Prompt, passes: int) -> list[_Step]:
-        typed = prompt.paths([self._stem + self._prefix])[0]
-        if not typed or prompt.tree.grow([typed], 0) == [None]:
-            return []
-        pieces, options, mass = prompt.backbone.pieces, [], 0.0
-        for path, owed, allowed in prompt.openings(typed, pieces[typed[-1]]):
-            node = prompt.tree.walk(path)[-1]
-            allowed = allowed[allowed != typed[-1]] if owed else allowed
-            if len(allowed):
+    def _greedy(self) -> list[int]:
+        tree, options, mass = self._prompt.tree, [], 0.0
+        for path, owed, allowed in self._prompt.openings(self._typed, self._pieces[self._typed[-1]]):
+            node = tree.walk(path)[-1]
+            if len(allowed := allowed[allowed != self._typed[-1]] if owed else allowed):
                 piece = int(allowed[node.next[allowed].argmax()])
-                options.append((node.step(piece), [*path, piece], pieces[piece][len(owed) :]))
+                options.append((node.step(piece), [*path, piece]))
                 mass += math.exp(node.log_probability) * float(node.next[allowed].sum())
-        score, path, text = max(options)
-        return self._follow(prompt, path, "", text, min(score - math.log(max(mass, 1e-300)), 0), passes - 1)
-
-    def _follow(
-        self,
-        prompt: Prompt,
-        path: list[int],
-        start: str,
-        text: str,
-        score: float,
-        passes: int,
-        whole_word: bool = False,
-    ) -> list[_Step]:
-        """Go on from the path, whose text past the cursor is `start` and then the backbone's own `text`."""
-        steps: list[_Step] = []
-        while "\n" not in text and score > _HOPELESS and len(steps) < _PIECES:
-            if len(prompt.tree.walk(path)) <= len(path):
-                passes -= 1
-                if passes < 0 or prompt.tree.grow([path + _guess(prompt.context + path)], 0) == [None]:
-                    break
-            node = prompt.tree.walk(path)[-1]
-            steps.append(_Step(start + prompt.restore(text), score, node))
-            piece = int(node.next.argmax())
-            added = prompt.backbone.pieces[piece]
-            if not added or "\ufffd" in added or (whole_word and not text and self._cursor.language.word.match(added)):
+        self._mass, passes = math.log(max(mass, 1e-300)), _PASSES
+        score, path = max(options)
+        while score - self._mass > _HOPELESS and len(path) < len(self._typed) + _PIECES:
+            if self._spelled(path).count("\n") > self._spelled(self._typed).count("\n"):
                 break
-            if len(steps) > 1 and steps[-1].text == steps[-2].text and not self._cursor.language.word.match(added):
-                break  # A placeholder that stands for nothing known.
-            path, text, score = [*path, piece], text + added, score + node.step(piece) - node.log_probability
-        return steps
+            if len(tree.walk(path)) <= len(path):
+                passes -= 1
+                if passes < 0 or tree.grow([path + _guess(self._prompt.context + path)], 0) == [None]:
+                    break
+            node = tree.walk(path)[-1]
+            path = [*path, int(node.next.argmax())]
+            score = node.step(path[-1])
+        return path
 
-    def _features(self, step: _Step, steps: list[_Step], line: str, chance: float, from_word: bool) -> list[float]:
-        language, tables = self._cursor.language, self._knowledge.scopes(self._cursor)
-        known = len(symbols(language.lex(self._stem)))
-        added = symbols(language.lex(line + step.text))
-        known = min(known, len(added) - 1)
-        start, added = added[:known], added[known:]
-        evidence = line_evidence(tables, self._cursor.above + start, added, language)
+    def _spelled(self, path: list[int]) -> str:
+        return "".join(self._pieces[piece] for piece in path)
+
+    def _steps(self, path: list[int]) -> dict[str, list[Node]]:
+        """What each scored start of the path would insert, with the nodes up to there."""
+        typed, text = self._spelled(self._typed), ""
+        found: dict[str, list[Node]] = {}
+        nodes = self._prompt.tree.walk(path)
+        for depth, node in enumerate(nodes[1:], 2):
+            text += self._pieces[node.piece]
+            added = self._prompt.restore(text[len(typed) :])
+            if not self._pieces[node.piece] or any(mark in added for mark in ("\n", "\r", "\ufffd", MARKER[:4])):
+                break
+            if added and text.startswith(typed):
+                found.setdefault(added, nodes[:depth])
+        return found
+
+    def _features(self, text: str, nodes: list[Node], habit_chance: float) -> list[float]:
+        language, last = self._cursor.language, nodes[-1]
+        line = symbols(language.lex(self._line + text))
+        known = min(len(symbols(language.lex(self._stem))), len(line) - 1)
+        evidence = line_evidence(self._tables, self._cursor.above + line[:known], line[known:], language)
         counted = self._mixer.log_probabilities(evidence)
-        scores = [0.0] + [earlier.log_probability for earlier in steps[: steps.index(step) + 1]]
-        end = word_end(step.node, language) if step.text[-1].isalnum() and step is not steps[0] else 0.0
-        total = min(chance + step.log_probability + end, -1e-3)
+        end = word_end(last, language) if text[-1].isalnum() else 0.0
+        own = min(last.log_probability - self._mass + end, 0)
+        steps = np.diff([min(node.log_probability - self._mass, 0) for node in nodes])
+        either = min(max((math.exp(own) + habit_chance) / (1 + bool(habit_chance)), 1e-6), 0.999)
         return [
-            *(
-                total - math.log1p(-math.exp(total)),
-                total,
-                chance,
-                end,
-                float(np.diff(scores).min()),
-                line_end(step.node),
-            ),
-            *(float(counted.sum()), float(counted.min()), float(evidence.new.sum()), math.log(len(step.text))),
-            *(len(added), len(self._prefix), from_word, ' "' in added, not line.strip(), bool(self._rest.strip())),
+            *(math.log(either / (1 - either)), max(own, -12), math.exp(own), habit_chance, habit_chance > 0),
+            *(end, max(float(steps.min()), -12), line_end(last), float(counted.sum()), float(counted.min())),
+            *(float(evidence.new.sum()), math.log(len(text)), len(line) - known, min(len(self._prefix), 5)),
+            *(' "' in line[known:], not self._line.strip()),
         ]
 
 

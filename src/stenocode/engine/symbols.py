@@ -20,6 +20,7 @@ Indices = NDArray[np.intp]
 END_OF_LINE = " \n"
 FIRST_WORD = "!"
 ID_BITS = 22
+VIEW_SHIFT = 60
 
 _IS_WORD, _OPENS, _CLOSES, _ENDS_LINE = 1, 2, 3, 4
 _ROLES = {
@@ -55,10 +56,10 @@ def _salt(*parts: object) -> int:
 
 
 _MULTIPLIERS = np.array([[_salt(view, s) * (s in view) for view in VIEWS] for s in _SOURCES], np.uint64)
-_OFFSETS = np.array([_salt(view) for view in VIEWS], np.uint64)
 _SOURCE_MASKS = np.array([2**64 - 1] * (len(_SOURCES) - _SHAPED) + [2**32 - 1] * _SHAPED, np.uint64)
-_CONTEXT_MASK = np.uint64(2**64 - 2**ID_BITS)
-NO_CONTEXT: np.uint64 = _OFFSETS[0] & _CONTEXT_MASK
+_CONTEXT_MASK = np.uint64(2**VIEW_SHIFT - 2**ID_BITS)
+_VIEW_TAGS = np.arange(len(VIEWS), dtype=np.uint64) << np.uint64(VIEW_SHIFT)
+NO_CONTEXT = np.uint64(0)
 
 
 def symbols(tokens: Iterable[Token], previous: str = END_OF_LINE) -> list[str]:
@@ -132,6 +133,7 @@ def sources(codes: Codes) -> Indices:
 
 
 def contexts(codes: Codes, where: Indices) -> Codes:
-    """[..., position, view]: each context's hash, with the low bits left free for a symbol's id."""
-    hashes: Codes = ((codes[..., where] & _SOURCE_MASKS) @ _MULTIPLIERS + _OFFSETS) & _CONTEXT_MASK
+    """[..., position, view]: each context as its view's number, then its hash, then bits left free for a symbol's id."""
+    mixed = (codes[..., where] & _SOURCE_MASKS) @ _MULTIPLIERS
+    hashes: Codes = mixed >> np.uint64(64 - VIEW_SHIFT) & _CONTEXT_MASK | _VIEW_TAGS
     return hashes

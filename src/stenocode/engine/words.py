@@ -31,7 +31,7 @@ class WordSearch:
         self._everything = np.arange(len(prompt.backbone.pieces))
         self.finished: dict[str, Node] = {}
         self._beams: list[_Beam] = []
-        typed = prompt.paths([stem], prefix)[0]
+        typed = prompt.typed(stem, prefix)
         openings = prompt.openings(typed, " " * stem.endswith(" ") + prefix)
         if prompt.tree.grow([typed], 0) != [None]:
             for path, owed, pieces in openings if back_up or not prefix else openings[:1]:

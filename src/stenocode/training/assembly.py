@@ -112,7 +112,7 @@ def _count_corpus(files: Sequence[Document], rule: SetRule, description: str) ->
     }
 
 
-def _shared(sample: Sample, trial: Trial) -> Iterator[tuple[Trial, Sample]]:
+def shared(sample: Sample, trial: Trial) -> Iterator[tuple[Trial, Sample]]:
     """The sample divided among the languages by their size."""
     total = sum(len(document.symbols) for document in trial.documents)
     for files in grouped(trial.documents, "language").values():
@@ -179,7 +179,7 @@ def build_personal(snapshot: Snapshot, name: str, base_folder: Path, rule: SetRu
     found = findings.too_small(method)
     if len(files) >= findings.LEAST_FILES and all(documents.hold_out(files)):
         trial = personal_trial(without(base, "corpus") if seen else base, files, rule)
-        found = findings.measure(method, _shared(_PERSONAL_SAMPLE, trial), _PERSONAL_TIMED, _datasets(name))
+        found = findings.measure(method, shared(_PERSONAL_SAMPLE, trial), _PERSONAL_TIMED, _datasets(name))
     ignored = shutil.ignore_patterns(WEIGHTS, shelf.RECEIPT)
     shutil.copytree(base_folder, folder, copy_function=shelf.link_or_copy, ignore=ignored, dirs_exist_ok=True)
     for language in by_language:
