@@ -71,9 +71,9 @@ class Comparison:
         common = self._rows.filter("accepted")["language"].fill_null("unknown").value_counts()
         names = common.sort("count", "language", descending=True)["language"][:_PLOTTED_LANGUAGES]
         groups = {"all": np.ones(len(counts), bool)} | {name: spoken == name for name in names}
-        gates = {"fitted": (self._fitted, effects.TOGETHER)} | {
-            f"threshold on {name}": (log, effects.FILTER_ALONE) for name, log in self._plain.items()
-        }
+        gates: dict[str, tuple[Log, Sequence[float]]] = {"trigger and filter": (self._fitted, effects.TOGETHER)}
+        gates["trigger alone"] = self._fitted, effects.TRIGGER_ALONE
+        gates |= {f"threshold on {name}": (log, effects.FILTER_ALONE) for name, log in self._plain.items()}
         curves: dict[str, Any] = {group: {gate: [] for gate in gates} for group in groups}
         for gate, (log, parts) in gates.items():
             for rate in _CURVE_RATES:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import pandas
 from mlflow.models import set_model
 from mlflow.pyfunc.model import PythonModel
 
@@ -14,11 +15,10 @@ class GateModel(PythonModel):
     def load_context(self, context: Any) -> None:
         self._gate = Gate.load(Path(context.artifacts["bundle"]))
 
-    def predict(self, context: Any, model_input: list[dict[str, Any]], params: Any = None) -> list[dict[str, bool]]:
-        given = [
-            {name: value for name, value in row.items() if value == value} for row in model_input
-        ]  # NaN is missing.
-        rows = [dict.fromkeys(FILTER) | row for row in given]
+    def predict(self, context: Any, model_input: pandas.DataFrame, params: Any = None) -> list[Any]:
+        # A list of dictionaries works too. MLflow prints a warning for any hint that would say so.
+        table = pandas.DataFrame(model_input).reindex(columns=list(FILTER)).astype(object)
+        rows = table.where(table.notna(), None).to_dict("records")
         return [{"trigger": self._gate.triggers(row), "filter": self._gate.shows(row)} for row in rows]
 
 
