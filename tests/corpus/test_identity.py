@@ -46,6 +46,8 @@ def test_slugs_are_readable_safe_and_distinct():
         ("https://me:a%40b@host:8/x", "https://host:8/x", ("me", "a@b")),
         ("https://me@corp:pw@host/x", "https://host/x", ("me@corp", "pw")),
         ("https://host:8/@team/x", "https://host:8/@team/x", None),
+        ("me:pw@example.invalid/x", "https://example.invalid/x", ("me", "pw")),
+        ("git@example.invalid:a/x", "git@example.invalid:a/x", None),
         ("ssh://git@host/x", "ssh://git@host/x", None),
         ("/folder/a@b?c", "/folder/a@b?c", None),
     ],

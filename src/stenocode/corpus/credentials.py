@@ -9,11 +9,14 @@ from urllib.parse import unquote, urlsplit
 _VARIABLE = "STENO_URL_CREDENTIALS"
 # People paste passwords with "/" and "@" unescaped. A colon that no port follows shows that one has begun.
 _LOGIN = re.compile(r"([a-z][a-z0-9+.-]{0,20}://)([^/:@\[]*:(?!\d+/).*|[^/]*)@(.*)", re.IGNORECASE | re.DOTALL)
+_SCHEME_FORGOTTEN = re.compile(r"[^/\s]+@[\w.-]+\.[a-z]{2,}/")
 
 
 def split(url: str) -> tuple[str, tuple[str, str] | None]:
     """The URL without its credentials, and those as (user, password)."""
     login = None
+    if _SCHEME_FORGOTTEN.match(url) and not os.path.exists(url):
+        url = f"https://{url}"
     if match := _LOGIN.fullmatch(url.strip()):
         scheme, given, rest = match.groups()
         user, colon, password = given.partition(":")
@@ -69,8 +72,6 @@ def scrub(message: str) -> str:
 
 def leave_process_list() -> None:
     """If this command was typed with a token in a URL, start it again without, so that `ps` does not show it."""
-    cleaned = [
-        re.sub(r"(?i)^(--[\w-]+=|)(\w+://\S+)$", lambda url: url[1] + hide(url[2]), word) for word in sys.argv[1:]
-    ]
+    cleaned = [re.sub(r"(?i)^(--[\w-]+=|)(\S+)$", lambda url: url[1] + hide(url[2]), word) for word in sys.argv[1:]]
     if cleaned != sys.argv[1:] and os.name == "posix":
         os.execv(sys.executable, [sys.executable, *sys.orig_argv[1 : -len(cleaned)], *cleaned])

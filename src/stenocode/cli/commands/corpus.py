@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stenocode import orchestration
-from stenocode.cli.declare import Commands, columns, command, show
+from stenocode.cli.declare import Commands, columns, command, positive, show
 from stenocode.corpus import credentials
 from stenocode.corpus.sources import Crawl
 from stenocode.corpus.text import decode
@@ -24,12 +24,6 @@ def source(text: str) -> str:
     return credentials.hide(text)
 
 
-def _positive(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
-
-
 def add_source(parser: argparse.ArgumentParser) -> None:
     """One SOURCE, as `arguments.source`."""
     parser.add_argument("source", metavar="SOURCE", type=source, help=_SOURCE_HELP)
@@ -44,7 +38,7 @@ def add_sources(parser: argparse.ArgumentParser) -> None:
     owner_help = "every repository of a GitHub organization or user"
     add("--org", "--user", metavar="NAME", dest="owners", action="append", default=[], help=owner_help)
     add("--any-licence", "--any-license", action="store_true", help="take search results of any licence, or none")
-    add("--limit", metavar="N", type=_positive, help="at most N repositories from each search or owner")
+    add("--limit", metavar="N", type=positive, help="at most N repositories from each search or owner")
     add("--scheduler", metavar="ADDRESS", help="read on the Dask cluster with this scheduler")
 
 
