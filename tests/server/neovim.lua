@@ -45,23 +45,23 @@ expect('status', [[require('stenocode').status():match('^steno%-base/') ~= nil]]
 start_function()
 keys(TYPED .. '  # 😀')
 vim.rpcrequest(editor, 'nvim_input', '<C-j>pass') -- Typed ahead, without waiting for the expansion.
-expect('expansion', LAST_TWO, { '    ' .. LINE .. '  # 😀', '    pass' })
+expect('expansion', LAST_TWO, { '    ' .. LINE .. '  # 😀', 'pass' })
 keys('<Esc>u')
-expect('undoing the typing', LAST_TWO, { '    ' .. LINE .. '  # 😀', '    ' })
+expect('undoing the typing', LAST_TWO, { '    ' .. LINE .. '  # 😀', '' })
 keys('u')
 expect('undoing the expansion', CURRENT, TYPED .. '  # 😀')
 
-keys('cc' .. TYPED .. '<C-j>')
-expect('second expansion', LAST_TWO, { '    ' .. LINE, '    ' })
+keys('0C    ' .. TYPED .. '<C-j>')
+expect('second expansion', LAST_TWO, { '    ' .. LINE, '' })
 for _, start in ipairs({ 'raise self.', 'r self.', 'r s.', 'return self.' }) do
   keys('<C-l>')
-  expect('cycling', LAST_TWO, { '    ' .. start .. 'ledger_total(amount, currency)', '    ' })
+  expect('cycling', LAST_TWO, { '    ' .. start .. 'ledger_total(amount, currency)', '' })
 end
-expect('cursor after cycling', '{ vim.fn.line(".") == vim.fn.line("$"), vim.fn.col(".") }', { true, 5 })
+expect('cursor after cycling', '{ vim.fn.line(".") == vim.fn.line("$"), vim.fn.col(".") }', { true, 1 })
 
 start_function()
 keys('re se.lt(am, cu)<M-j>')
-expect('shorthand', LAST_TWO, { '    ' .. LINE, '    ' })
+expect('shorthand', LAST_TWO, { '    ' .. LINE, '' })
 
 start_function()
 keys('return self.ledger_')

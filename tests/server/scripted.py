@@ -31,11 +31,14 @@ class Scripted(engine.Engine):
         if mode == "shorthand":  # As the real one, it needs the names to occur above.
             known = {short: word for short, word in _SHORTHAND.items() if word in before}
             return [Candidate(re.sub(r"\w+", lambda word: known.get(word[0], word[0]), line), 0.9)]
-        return [Candidate(line.replace("r s.", text), 0.3) for text in ("return self.", "raise self.", "r self.")]
+        return [
+            Candidate(line.replace("r s.", text).replace("i x:", "if x:"), 0.3)
+            for text in ("return self.", "raise self.", "r self.")
+        ]
 
     def complete(self, before, language, after, k):
         found = super().complete(before, language, after, k)
-        return sorted(found, key=lambda token: token.text != "ledger_total")
+        return sorted(found, key=lambda token: token.text not in re.findall(r"\w+", LINE))
 
     def abbreviations(self, language):
         return ["return", "self"]

@@ -3,11 +3,11 @@ import re
 
 import pytest
 
-from stenocode.corpus.secrets import MARKER
 from stenocode.languages import LANGUAGES
 from stenocode.server.buffers import MOST_CHARACTERS, Buffer, Point
 from stenocode.server.documents import Cell, Document
-from stenocode.server.expansions import line_break, ring
+from stenocode.server.expansions import ring
+from stenocode.server.indentation import line_break
 from stenocode.server.options import Options
 from stenocode.server.syntax import Scanner
 
@@ -58,7 +58,7 @@ def test_a_private_key_stays_hidden_through_edits_near_it():
     buffer.replace(Point(10, 0), Point(10, 0), f'pem = """{begin}\n{body}\n{end}"""\n')
     for row in (0, 30, 150, 170):
         buffer.replace(Point(row, 0), Point(row, 0), "a")
-        assert buffer.redacted()[11:61] == [MARKER] * 50
+        assert buffer.redacted()[11:61] == [""] * 50
 
 
 @pytest.mark.parametrize("name", LANGUAGES)
@@ -94,6 +94,7 @@ def test_scope(name, text, scope):
     [
         ("python", "  x = 1^", "\n  "),
         ("python", "if a:\n\tb\nif c: # why^", "\n\t"),
+        ("python", "if a:\n  if b:\n    return c^", "\n  "),
         ("python", "f(x^)", "\n"),
         ("java", "class A {\n  void f() {^}", "\n    \n  }"),
         ("r", "x %>%^", "\n  "),
@@ -103,8 +104,10 @@ def test_scope(name, text, scope):
 )
 def test_the_next_line_is_indented_as_enter_would(name, text, opened):
     caret, text = Point(0, 0).after(text.partition("^")[0]), text.replace("^", "")
-    last = Scanner(LANGUAGES[name]).at_end(text).last_token
-    assert line_break(text.split("\n"), caret, LANGUAGES[name], last).text == opened
+    cell = Cell(Buffer("untitled:a", text, 0), name)
+    lines = cell.buffer.lines
+    end = Document("untitled:a", None, [cell]).place(cell, Point(caret.row, len(lines[-1])))
+    assert line_break(lines, caret, lines[-1], end).text == opened
 
 
 def test_the_ring_ends_at_what_was_typed():

@@ -18,7 +18,7 @@ def actions(editor, tab, **context):
 def test_expansion_is_one_edit_and_cycling_ends_at_what_was_typed(editor, root):
     tab = editor.open(root / "a.py", PYTHON + OPENING + TYPED)
     tab.expand()
-    assert (tab.text, tab.cursor, tab.version) == (f"{PYTHON}{OPENING}{LINE}\n    ", len(tab.text), 2)
+    assert (tab.text, tab.cursor, tab.version) == (f"{PYTHON}{OPENING}{LINE}\n", len(tab.text), 2)
     seen = []
     while (line := tab.cycle().strip()) != LINE:
         seen.append(line)
@@ -62,17 +62,17 @@ def test_positions_with_crlf_emoji_and_form_feeds(model_home, project, encoding)
         ] == ["return", "self"]
         tab.type(f"\r\n    {TYPED}  # 😀")
         tab.expand()
-        assert tab.text.endswith(f"ledger_total\r\n    {LINE}  # 😀\r\n    ")
+        assert tab.text.endswith(f"ledger_total\r\n    {LINE}  # 😀\r\n")
 
 
 def test_any_editor_expands_through_a_code_action_or_a_bare_command(editor, root):
     tab = editor.open(root / "a.py", PYTHON + OPENING + TYPED)
     assert not actions(editor, tab, triggerKind=2) and not actions(editor, tab, only=["quickfix"])
     editor.server.request("workspace/executeCommand", actions(editor, tab)["Expand this line"])
-    assert tab.text.endswith(f"{OPENING}{LINE}\n    ") and "Next expansion" in actions(editor, tab)
+    assert tab.text.endswith(f"{OPENING}{LINE}\n") and "Next expansion" in actions(editor, tab)
     tab.type(f"pass\n\n{OPENING}{TYPED}")
     editor.server.request("workspace/executeCommand", {"command": "stenocode.expandLine"})
-    assert tab.text.endswith(f"pass\n\n{OPENING}{LINE}\n    ")
+    assert tab.text.endswith(f"pass\n\n{OPENING}{LINE}\n")
 
 
 def test_an_edit_for_an_older_version_is_never_applied(editor, root):
@@ -85,10 +85,17 @@ def test_an_edit_for_an_older_version_is_never_applied(editor, root):
     assert tab.text == "\n" + PYTHON + OPENING + TYPED
 
 
+def test_a_line_that_the_editor_has_opened_gets_the_indentation_that_it_missed(editor, root):
+    tab = editor.open(root / "a.py", PYTHON + OPENING + "i x:\n    pa")
+    tab.move(len(tab.text) - 7)
+    edit = editor.server.request("stenocode/expand", tab.here() | {"advance": False})
+    assert (edit["newText"], edit["indent"]) == ("    if x:", "    ")
+
+
 def test_an_edited_line_is_not_cycled_over(editor, root):
     tab = editor.open(root / "a.py", PYTHON + OPENING + TYPED)
     tab.expand()
-    tab.edit(len(tab.text) - 5, len(tab.text) - 5, " + 1")
+    tab.edit(len(tab.text) - 1, len(tab.text) - 1, " + 1")
     assert tab.cycle() is None
 
 

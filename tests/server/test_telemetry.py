@@ -81,7 +81,7 @@ def swap(tab, old, new):
         (lambda tab: tab.type("x\n"), "kept", None),
         (lambda tab: (tab.edit(0, 0, "\n\n"), swap(tab, "currency)", "currency, 2) + rate")), "kept", None),
         (lambda tab: (tab.edit(0, 0, "\n\n"), swap(tab, "return", "raise")), "repaired", ["r -> return"]),
-        (lambda tab: swap(tab, LINE + "\n    ", TYPED), "repaired", ["r -> return", "s -> (a name)"]),
+        (lambda tab: swap(tab, LINE + "\n", TYPED), "repaired", ["r -> return", "s -> (a name)"]),
         (lambda tab: swap(tab, f"    {LINE}\n", ""), "repaired", None),
     ],
 )

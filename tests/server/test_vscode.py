@@ -66,6 +66,7 @@ def test_typing_in_vscode(model_home, project, tmp_path):
     cells = [{"cell_type": kind, "source": text, "metadata": {}, "outputs": []} for kind, text in sources]
     notebook = {"cells": cells, "metadata": {"language_info": {"name": "python"}}, "nbformat": 4, "nbformat_minor": 2}
     (project / "b.ipynb").write_text(json.dumps(notebook))
+    (project / "d.js").write_text("let amount;\n")
     (project / "c.Rmd").write_text("Prose\n```{r}\n" + "total <- ledger_total(amount)\n" * 6)
     (steno := tmp_path / "steno").write_text(f"#!/bin/sh\nexec {shlex.join(COMMAND)}\n")
     steno.chmod(0o700)

@@ -98,7 +98,6 @@ class Application:
         on(types.WORKSPACE_EXECUTE_COMMAND, asked.command)
         self.server.protocol.fm.commands.update(dict.fromkeys(requests.COMMANDS, asked.command))
         on("stenocode/expand", asked.expand)
-        on("stenocode/breakLine", asked.break_line)
         on("stenocode/cycle", asked.cycle)
         on("stenocode/dismissed", lambda _: session.ledger.dismissed())
 

@@ -8,7 +8,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from stenocode.corpus.secrets import redact
+from stenocode.corpus.secrets import MARKER, redact
 from stenocode.languages.tokens import LINE_BREAK
 
 MOST_CHARACTERS = 1_000_000
@@ -60,12 +60,18 @@ class Edit:
     start: Point
     text: str
     cursor: Point | None = None
+    indent: str = ""  # To be added to the row below.
 
 
 def shared_length(left: str, right: str) -> int:
     """The length of the common prefix. Bisection leaves the comparing to C, which matters for whole files."""
     sizes = range(1, min(len(left), len(right)) + 1)
     return bisect_left(sizes, True, key=lambda size: not left.startswith(right[:size]))
+
+
+def without_secrets(text: str) -> str:
+    """The marker goes too, or the model would copy it."""
+    return redact(text).replace(MARKER, "")
 
 
 def _normal(text: str) -> str:
@@ -81,6 +87,7 @@ class Buffer:
         self.revision = 0  # Unlike the editor's version, this also rises when the buffer is closed.
         self.layout = 0  # Rises when the rows that hold code may have changed.
         self._codec, self._unit_bytes = _CODECS[encoding]
+        self._unchecked = range(0)  # Rows that have changed since secrets were last looked for.
         self._reset(text)
 
     @property
@@ -134,7 +141,7 @@ class Buffer:
             low = max(0, rows.start - _SECRET_ROWS)
             window = self.lines[low : rows.stop + _SECRET_ROWS]
             # Only findings are taken over: the window may begin inside a secret that an earlier pass saw whole.
-            for row, line in enumerate(redact("\n".join(window)).split("\n"), low):
+            for row, line in enumerate(without_secrets("\n".join(window)).split("\n"), low):
                 if line != self.lines[row]:
                     self._redacted[row] = line
             self._unchecked = range(0)
@@ -154,6 +161,6 @@ class Buffer:
         self.lines = [] if text is None else _normal(text).split("\n")
         self._characters = sum(map(len, self.lines)) + len(self.lines) - 1
         self._redacted = list(self.lines)
-        self._unchecked: range = range(len(self.lines))
+        self._unchecked = range(len(self.lines))
         self.revision += 1
         self.layout += 1

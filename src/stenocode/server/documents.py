@@ -6,9 +6,8 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
 from stenocode.corpus import notebooks
-from stenocode.corpus.secrets import redact
 from stenocode.languages import BY_EXTENSION, LANGUAGES, Language
-from stenocode.server.buffers import MOST_CHARACTERS, Buffer, Point
+from stenocode.server.buffers import MOST_CHARACTERS, Buffer, Point, without_secrets
 from stenocode.server.syntax import Scanner, Surroundings
 
 MOST_LINE_CHARACTERS = 1000
@@ -75,7 +74,7 @@ class Place:
 
     def sides(self) -> tuple[str, str]:
         """The text before and after the caret."""
-        return self.above + redact(self.head), f"{redact(self.rest)}\n{self.below}"
+        return self.above + without_secrets(self.head), f"{without_secrets(self.rest)}\n{self.below}"
 
 
 class Document:

@@ -1,14 +1,12 @@
-"""An expanded line: its alternatives, the line that opens after it, and whether it was kept."""
+"""An expanded line: its alternatives, and whether it was kept."""
 
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from stenocode.languages import Language
 from stenocode.languages.tokens import WORD
-from stenocode.server.buffers import Buffer, Change, Edit, Point
+from stenocode.server.buffers import Buffer, Change, Point
 from stenocode.telemetry.events import Event
-
-_PIPES = ("%>%", "|>", "+")
 
 
 def ring(typed: str, candidates: list[str]) -> list[str]:
@@ -47,7 +45,7 @@ class Expansion:
         row, joined = self.row, False
         for change in changes:
             joined |= "\n" in change.removed and change.start.row <= row <= change.end.row
-            row = change.moved(Point(row, len(_indent(self.line)))).row
+            row = change.moved(Point(row, len(self.line) - len(self.line.lstrip()))).row
         line = self.buffer.lines[row]
         if joined and self.line.strip() not in line and line not in self.lines:
             self.line = ""
@@ -78,38 +76,3 @@ class Expansion:
 
     def _words(self, line: str) -> list[str]:
         return [text for kind, text in self.language.lex(line) if kind == WORD]
-
-
-def _indent(line: str) -> str:
-    return line[: len(line) - len(line.lstrip(" \t"))]
-
-
-def _step(lines: list[str], row: int, language: Language) -> str:
-    """One level of indentation, as the nearest block of this file has it."""
-    for near in sorted(range(max(0, row - 200), min(len(lines), row + 200) - 1), key=lambda near: abs(near - row)):
-        outer, inner = _indent(lines[near]), _indent(lines[near + 1])
-        if (
-            lines[near].rstrip().endswith(("{", ":"))
-            and lines[near + 1].strip()
-            and inner.startswith(outer)
-            and inner != outer
-        ):
-            return inner[len(outer) :]
-    return "\t" if lines[row].startswith("\t") else "    " if language.name in ("python", "java") else "  "
-
-
-def line_break(lines: list[str], caret: Point, language: Language | None, last_token: str) -> Edit:
-    """Open a line after the caret's, indented as Enter would. `last_token` ends the code on that line."""
-    row, line = caret.row, lines[caret.row]
-    indent, start, tail = _indent(line), Point(row, len(line)), ""
-    if language is not None:
-        deeper = last_token in ("{", "(", "[", ":")
-        if language.name == "r":
-            continued = row > 0 and lines[row - 1].rstrip().endswith(_PIPES)
-            deeper |= last_token in _PIPES and not continued
-            if continued and not deeper and last_token not in (*_PIPES, ","):
-                indent = indent.removesuffix(_step(lines, row, language))
-        if language.name != "python" and line[caret.column - 1 : caret.column + 1] == "{}":
-            deeper, start, tail = True, caret, f"\n{_indent(line)}{line[caret.column :]}"
-        indent += _step(lines, row, language) if deeper else ""
-    return Edit(start, f"\n{indent}{tail}", Point(row + 1, len(indent)))

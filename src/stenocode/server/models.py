@@ -17,10 +17,10 @@ from typing import TYPE_CHECKING, TypeVar
 from stenocode import settings
 from stenocode.corpus.identity import checkout_of
 from stenocode.corpus.ignore import is_ignored
-from stenocode.corpus.secrets import redact
 from stenocode.errors import StenoError
 from stenocode.languages import LANGUAGES
 from stenocode.registry import shelf
+from stenocode.server.buffers import without_secrets
 
 if TYPE_CHECKING:
     from stenocode.engine.engine import Engine
@@ -99,7 +99,9 @@ class Models:
             except (OSError, StenoError, ValueError):
                 _log.exception("The file's repository could not be read, so it counts as ignored.")
                 origin = Origin(None, (shelf.BASE,), is_ignored=True)
-            self._learn(key, origin, {} if origin.is_ignored else {name: redact(text) for name, text in texts.items()})
+            self._learn(
+                key, origin, {} if origin.is_ignored else {name: without_secrets(text) for name, text in texts.items()}
+            )
             return origin
 
         return self.run(work)

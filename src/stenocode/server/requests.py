@@ -50,9 +50,8 @@ class Requests:
     async def completion(self, params: types.CompletionParams) -> types.CompletionList:
         """The list is always incomplete: each further letter changes the ranking."""
         items = []
-        explicit = params.context is None or params.context.trigger_kind == types.CompletionTriggerKind.Invoked
         found = self._caret(params.text_document.uri, params.position)
-        if found and (answer := await self._session.complete(*found, explicit)):
+        if found and (answer := await self._session.complete(*found)):
             (view, caret), (number, word, tokens) = found, answer
             where = screen.span(view.buffer, Point(caret.row, caret.column - len(word)), len(word))
             items = [
@@ -113,10 +112,6 @@ class Requests:
         advance = not (params and params.get("advance") is False)
         return self._proposal(found[0], await self._session.expand(*found, self._mode(params), advance))
 
-    def break_line(self, params: Any) -> dict[str, Any] | None:
-        found = self._target(params)
-        return self._proposal(found[0], self._session.break_line(*found)) if found else None
-
     def cycle(self, params: Any) -> dict[str, Any] | None:
         found = self._target(params)
         return self._proposal(found[0], self._session.cycle(found[0])) if found else None
@@ -149,7 +144,8 @@ class Requests:
             return None
         change = screen.text_edit(view.buffer, edit)
         proposal = {"version": view.buffer.version, "range": change.range, "newText": change.new_text}
-        return proposal | {"cursor": screen.cursor(edit)} if edit.cursor else proposal
+        extras = {"cursor": screen.cursor(edit), "indent": edit.indent}
+        return proposal | {name: value for name, value in extras.items() if value}
 
     async def _apply(self, view: View, edit: Edit) -> None:
         """Have the editor make the edit. The version lets it refuse one that an edit of its own has overtaken."""

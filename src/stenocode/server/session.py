@@ -10,7 +10,7 @@ from typing import TypeVar
 from stenocode.corpus.secrets import MARKER, redact
 from stenocode.errors import StenoError
 from stenocode.gates.serving import Gatekeeper, Scored
-from stenocode.server import expansions, syntax
+from stenocode.server import expansions, indentation, syntax
 from stenocode.server.buffers import Change, Edit, Point
 from stenocode.server.documents import Place
 from stenocode.server.expansions import Expansion
@@ -26,11 +26,12 @@ T = TypeVar("T")
 
 _ALTERNATIVES = 5
 _COMPLETIONS = 10
+_MARK = MARKER.strip("<>")
 
 
 def _is_safe(head: str, text: str) -> bool:
     """Whether the text neither is a secret nor shows where one was. The engine never saw one, but could guess it."""
-    return MARKER.strip("<>") not in text and redact(head + text).endswith(text)
+    return (head + text).count(_MARK) == head.count(_MARK) and redact(head + text).endswith(text)
 
 
 class Session:
@@ -52,7 +53,8 @@ class Session:
         """The rest of the line. It must begin with `selected`, the rest of what a completion list has highlighted."""
         shown = self.ledger.offers.get("suggest")
         if shown and shown.buffer is view.buffer and shown.caret == caret and shown.rests[0]:
-            return shown  # It is being typed through, and is still the same suggestion.
+            # It is being typed through, and is still the same suggestion.
+            return shown if shown.rests[0].startswith(selected) else None
         self.ledger.withdraw("suggest")
         if not (self.options.suggestions or explicit):
             return None
@@ -84,7 +86,7 @@ class Session:
             self.ledger.offer(offer := Offer(event, view.buffer, caret.row, place.head, [best.text]))
             return offer
 
-    async def complete(self, view: View, caret: Point, explicit: bool) -> tuple[int, str, Sequence[Scored]] | None:
+    async def complete(self, view: View, caret: Point) -> tuple[int, str, Sequence[Scored]] | None:
         """The event's number, the word being typed, and whole tokens for it, best first."""
         self.ledger.withdraw("complete")
         if not self.options.completion:
@@ -94,7 +96,7 @@ class Session:
         if model is None or not is_fresh() or (place := view.document.place(view.cell, caret)) is None:
             return None
         before, after = place.sides()
-        with self._request("complete", view, caret, place, model, (before, after), explicit) as event:
+        with self._request("complete", view, caret, place, model, (before, after), explicit=False) as event:
             if place.around.inside:
                 self._keeper.drop(event, "rule")
                 return None
@@ -124,20 +126,15 @@ class Session:
         line = expansion.lines[0] if expansion else typed
         if expansion:
             expansion.propose(line)
+        place = view.document.place(view.cell, Point(caret.row, len(typed)))
+        opening = indentation.line_break(view.buffer.lines, caret, line, place)
         if not advance:
-            return Edit(Point(caret.row, 0), line) if line != typed else None
-        opening = self.break_line(view, caret)
+            return indentation.in_place(view.buffer.lines, opening, line) if line != typed else None
         if line == typed:
             return opening
         self._keeper.typed(1)  # The key stands in for Enter.
         moved_down = len(typed) - opening.start.column  # Closing braces, which the expansion has not changed.
         return replace(opening, start=Point(caret.row, 0), text=line[: len(line) - moved_down] + opening.text)
-
-    def break_line(self, view: View, caret: Point) -> Edit:
-        place = view.document.place(view.cell, Point(caret.row, len(view.buffer.lines[caret.row])))
-        in_code = place and place.around.inside != "string"
-        language, last = (place.language, place.around.last_token) if place and in_code else (None, "")
-        return expansions.line_break(view.buffer.lines, caret, language, last)
 
     def cycle(self, view: View) -> Edit | None:
         """The edit that puts the next alternative in place of the last expansion, unless that has been edited."""
@@ -180,8 +177,7 @@ class Session:
             except StenoError as error:
                 self._screen.warn(f"Stenocode left the line as it is: {error}")
                 ran = None
-            marker = MARKER.strip("<>")
-            found = [line for line in (ran[0] if ran else []) if line.text.count(marker) == typed.count(marker)]
+            found = [line for line in (ran[0] if ran else []) if line.text.count(_MARK) == typed.count(_MARK)]
             lines = expansions.ring(typed, [line.text for line in found])
             if ran:
                 self._keeper.result(event, found[0] if len(lines) > 1 else None, ran[1])
