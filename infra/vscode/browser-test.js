@@ -42,11 +42,13 @@ async function test(page, LINE, TYPED) {
   async function open(name) {
     await page.locator(".explorer-folders-view .label-name", { hasText: name }).dblclick();
     await page.locator(".tab.active", { hasText: name }).waitFor();
+    await page.waitForTimeout(3000); // The language's rules for brackets load later, and nothing shows when.
   }
   async function startFunction() {
-    await press("Control+End", "Control+Enter", "Shift+Home");
-    await page.keyboard.insertText("def total_g(self, amount, currency):");
-    await press("Enter");
+    for (const line of ["def total_g(self, amount, currency):", "    "]) {
+      await press("Control+End", "Control+Enter", "Shift+Home");
+      await page.keyboard.insertText(line);
+    }
   }
 
   await open("a.py");
@@ -119,7 +121,7 @@ async function test(page, LINE, TYPED) {
   await expect("notebook", last(2), [LINE, ""]);
 
   await open("c.Rmd");
-  await page.locator(".view-lines:visible", { hasText: "ledger_total" }).click();
+  await page.locator(".view-lines:visible", { hasText: "```{r}" }).click();
   await press("Control+End");
   await type("to <- lt(am)");
   await press("Shift+Alt+j");

@@ -1,12 +1,13 @@
 """`steno lsp` with an engine that is sure of one line.
 
 What the tiny model suggests changes with the code that it is trained on, and tests of outcomes and key bindings
-need to know. Completion, learning and loading stay real.
+need to know. Loading stays real, and other tests compare the server with the real engine.
 """
 
 import re
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 from stenocode.engine import engine
@@ -19,6 +20,10 @@ _SHORTHAND = {"re": "return", "se": "self", "lt": "ledger_total", "am": "amount"
 
 
 class Scripted(engine.Engine):
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.learned = {}
+
     def suggest(self, before, language, after, threshold):
         time.sleep(0.02)  # As a model would take, so that typing can overtake it.
         head, rest = before.rpartition("\n")[2].lstrip(), after.partition("\n")[0]
@@ -37,8 +42,17 @@ class Scripted(engine.Engine):
         ]
 
     def complete(self, before, language, after, k):
-        found = super().complete(before, language, after, k)
-        return sorted(found, key=lambda token: token.text not in re.findall(r"\w+", LINE))
+        *words, prefix = re.split(r"\W+", " ".join([*self.learned.values(), before]))
+        return [
+            Candidate(word, 0.5)
+            for word, _ in Counter(word for word in words if word.startswith(prefix)).most_common(k)
+        ]
+
+    def learn(self, key, text, language):
+        self.learned[key] = text
+
+    def forget(self, key):
+        self.learned.pop(key, None)
 
     def abbreviations(self, language):
         return ["return", "self"]

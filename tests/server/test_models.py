@@ -6,6 +6,7 @@ from stenocode.registry import shelf
 from stenocode.server.client import Editor
 from stenocode.server.models import _locate
 from tests.server.samples import OPENING, PYTHON, TYPED
+from tests.server.scripted import COMMAND
 
 
 def test_without_a_model_it_says_how_to_get_one_and_takes_up_the_first(model_home, project):
@@ -27,8 +28,8 @@ def test_subfolders_and_worktrees_have_the_checkouts_model(project, tmp_path):
     assert shelf.name_for(tmp_path / "plain") in _locate(tmp_path / "plain" / "sub" / "b.py", []).names
 
 
-def test_a_new_champion_is_taken_up_and_a_damaged_one_is_not(model_home, project, tmp_path, monkeypatch):
-    with Editor(project) as editor:
+def test_a_new_champion_is_taken_up_and_a_damaged_one_is_not(model_home, project, tmp_path):
+    with Editor(project, command=COMMAND) as editor:
         editor.open(project / "names.py", PYTHON)
         tab = editor.open(project / "sub" / "a.py", "ledger_")
         assert "ledger_total" in tab.complete() and tab.status["model"].startswith(shelf.BASE)
@@ -55,6 +56,8 @@ def test_names_come_from_open_edited_and_saved_files(editor, root):
     saved.save()
     saved.close()
     assert "wombat_count" in offered("womb")
+    editor.open(root / "saved.py", "")
+    assert "wombat_count" not in offered("womb")
 
 
 def test_ignored_files_are_never_learned_from(editor, root):
@@ -67,15 +70,13 @@ def test_ignored_files_are_never_learned_from(editor, root):
     assert "numbat_count" not in editor.open(root / "asks.py", "x = numb").complete()
 
 
-def test_secrets_in_open_files_are_never_offered(model_home, project):
-    secret = "AKIA" + "Q7ZP3M9XK2LW8RT5"
-    text = f'connect(password="hunter2xyz", key={secret})\n' * 6
-    with Editor(project) as editor:
-        editor.open(project / "other.py", text)
-        for head in ("conn", "connect(", "connect(password=", "connect(key=", "connect(key=AK", "connect(key=RE"):
-            tab = editor.open(project / "a.py", text + head)
-            offered = " ".join([*tab.complete(), tab.suggest(explicit=True) or "", tab.expand("shorthand")])
-            assert not any(part in offered for part in ("hunter2", secret[4:], "DACTED"))
+def test_secrets_in_open_files_never_reach_the_engine(editor, root):
+    """The scripted engine offers every word that it has been shown."""
+    text = f'connect(password="hunter2xyz", key={"AKIA" + "Q7ZP3M9XK2LW8RT5"})'
+    editor.open(root / "other.py", text)
+    tab = editor.open(root / "a.py", text + "\n")
+    tab.type(f"{text}\n{text}; ")
+    assert set(tab.complete()) == {"connect", "password", "key"}
 
 
 def test_a_registry_that_never_answers_changes_nothing(model_home, project):

@@ -100,7 +100,9 @@ def test_an_edited_line_is_not_cycled_over(editor, root):
 
 
 def test_suggestions_respect_strings_comments_and_closers(editor, root):
-    tab = editor.open(root / "a.py", PYTHON + OPENING + "return self.ledger_total()")
+    tab = editor.open(root / "a.py", PYTHON + OPENING + "return self.ledger_total")
+    assert tab.suggest() == "(amount, currency)"
+    tab.edit(tab.cursor, tab.cursor, "()")  # One key, in an editor that closes brackets.
     tab.move(len(tab.text) - 1)
     assert tab.suggest() == "amount, currency"
     for opener in ("# ", '"""\n'):

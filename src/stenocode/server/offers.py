@@ -12,6 +12,7 @@ class Offer:
     buffer: Buffer
     row: int
     head: str  # The line up to the caret. It grows as the offer is typed or taken.
+    tail: str  # The line after the caret, when the offer was made.
     rests: list[str]  # What each text that still agrees with the line has left to insert.
     inserted: int = 0
     last_step: int = 0  # Characters of the latest edit, if it counted as typing.
@@ -19,6 +20,11 @@ class Offer:
     @property
     def caret(self) -> Point:
         return Point(self.row, len(self.head))
+
+    def stands_at(self, buffer: Buffer, caret: Point) -> bool:
+        """Whether some of it is left to insert here. A closing bracket that the editor has added since spoils it."""
+        is_here = buffer is self.buffer and caret == self.caret
+        return is_here and any(self.rests) and buffer.lines[self.row] == self.head + self.tail
 
     def follow(self, change: Change, by_hand: bool) -> bool:
         """Go along with an edit, and say whether it agreed with the offer."""

@@ -52,7 +52,7 @@ class Session:
     async def suggest(self, view: View, caret: Point, explicit: bool, selected: str = "") -> Offer | None:
         """The rest of the line. It must begin with `selected`, the rest of what a completion list has highlighted."""
         shown = self.ledger.offers.get("suggest")
-        if shown and shown.buffer is view.buffer and shown.caret == caret and shown.rests[0]:
+        if shown and shown.stands_at(view.buffer, caret):
             # It is being typed through, and is still the same suggestion.
             return shown if shown.rests[0].startswith(selected) else None
         self.ledger.withdraw("suggest")
@@ -83,7 +83,7 @@ class Session:
             broken = not (best and best.text.startswith(selected) and _is_safe(place.head, best.text))
             if not self._keeper.filter(event, best, latency_ms, broken=broken) or best is None:
                 return None
-            self.ledger.offer(offer := Offer(event, view.buffer, caret.row, place.head, [best.text]))
+            self.ledger.offer(offer := Offer(event, view.buffer, caret.row, place.head, place.rest, [best.text]))
             return offer
 
     async def complete(self, view: View, caret: Point) -> tuple[int, str, Sequence[Scored]] | None:
@@ -114,7 +114,7 @@ class Session:
                 self._keeper.drop(event, "empty" if is_fresh() else "stale")
                 return None
             rests = [token.text[len(word) :] for token in found if token.text != word]
-            self.ledger.offer(Offer(event, view.buffer, caret.row, place.head, rests))
+            self.ledger.offer(Offer(event, view.buffer, caret.row, place.head, place.rest, rests))
             return event.seq, word, found
 
     async def expand(self, view: View, caret: Point, mode: str | None, advance: bool = True) -> Edit | None:

@@ -20,7 +20,7 @@ local defaults = {
 
 local TIMEOUT_MS = 5000
 local models = {} -- By document URI.
-local shown = {} -- By buffer: the line and column for which the visible suggestion was made.
+local shown = {} -- By buffer: the row, and the line around the cursor, for which the visible suggestion was made.
 
 local function client()
   return vim.lsp.get_clients({ name = 'stenocode', bufnr = 0 })[1]
@@ -86,8 +86,9 @@ local function accept(pattern)
         return item
       end
       local row, column = unpack(api.nvim_win_get_cursor(0))
-      local head = api.nvim_get_current_line():sub(1, column)
-      local whole = origin and origin.row == row and origin.head .. item.insert_text
+      local line = api.nvim_get_current_line()
+      local head = line:sub(1, column)
+      local whole = origin and origin.row == row and origin.tail == line:sub(column + 1) and origin.head .. item.insert_text
       if not (whole and #head >= #origin.head and vim.startswith(whole, head)) then
         return nil
       end
@@ -138,7 +139,8 @@ local function drop_stale_suggestions(server)
     end
     buffer = (buffer or 0) == 0 and api.nvim_get_current_buf() or buffer
     local tick, row, column = vim.b[buffer].changedtick, unpack(api.nvim_win_get_cursor(0))
-    local origin = { row = row, head = api.nvim_get_current_line():sub(1, column) }
+    local line = api.nvim_get_current_line()
+    local origin = { row = row, head = line:sub(1, column), tail = line:sub(column + 1) }
     return request(self, method, params, function(err, result, context)
       if api.nvim_buf_is_valid(buffer) then
         shown[buffer] = origin
