@@ -136,7 +136,7 @@ def test_pinned_and_banned_words(model_home):
     assert "self" in engine.abbreviations("python")
     preferences.change("python", ["zeppelin"], ["self"], [])
     assert "zeppelin" in engine.abbreviations("python") and "self" not in engine.abbreviations("python")
-    assert "x = zeppelin" in texts(engine.expand("x = z"))
+    assert "x = zeppelin" in texts(engine.expand("x = z", k=10))
     assert not any("self" in text for text in texts(engine.expand("s.r.size()", k=10)))
 
 

@@ -14,9 +14,9 @@ from stenocode.engine.symbols import is_word
 from stenocode.errors import StenoError
 from stenocode.languages import Language
 
-REPAIR_KEYSTROKES = 20.0
+REPAIR_KEYSTROKES = 24.0
 """What a wrong guess of `_Rivals`' simple model costs: noticing and mending a line, when the engine errs too."""
-_CANDIDATES_PER_PLACE = 4
+_CANDIDATES_PER_PLACE = 5
 _OCCURRENCES_PER_WORD = 400
 _MOST_SYMBOLS = 3_000_000
 _FAMILIARITY = 1.25  # A word that users already know keeps its place against one that is not this much better,
@@ -30,11 +30,15 @@ class SetRule:
     """`net` goes by keystrokes saved less repairs. `paper` goes by (length - 1) x frequency."""
 
     rule: Literal["net", "paper"] = "net"
-    size: int = 100
+    size: int | None = None  # The most words: by default 150, or the paper's 100.
     cap: int | None = None  # The most words per letter.
 
+    @property
+    def most(self) -> int:
+        return (150 if self.rule == "net" else 100) if self.size is None else self.size
+
     def __post_init__(self) -> None:
-        if not 1 <= self.size <= 1000 or (self.cap is not None and self.cap < 1):
+        if not 1 <= self.most <= 1000 or (self.cap is not None and self.cap < 1):
             raise StenoError("The abbreviation set takes a size from 1 to 1000 and a collision cap of 1 or more.")
 
 
@@ -67,8 +71,14 @@ class _Rivals:
     The first word is the letter itself, which is always a possible reading.
     """
 
-    def __init__(self, words: list[str], frequencies: list[float], owners: NDArray[np.intp], clues: NDArray[np.int64]):
+    def __init__(self, words: list[str], frequencies: list[float], uses: NDArray[np.intp], clues: NDArray[np.int64]):
+        """`uses` has each occurrence's word. `clues` is [clue, occurrence], and starts with the file and both neighbours."""
         self.words, self.chosen = words, [0]
+        # The engine seldom errs where the file last had the same word between the same neighbours.
+        order = np.lexsort((clues[1], clues[0]))
+        news = order[np.diff(np.vstack([clues[:2], uses])[:, order], prepend=-1).any(axis=0)]
+        owners, clues = uses[news], clues[1:, news]
+        judged = np.bincount(owners, minlength=len(words)) / np.maximum(np.bincount(uses, minlength=len(words)), 1)
         totals = np.bincount(owners, minlength=len(words))
         rank = np.random.default_rng(0).random(len(owners)) * totals[owners]
         sample = (rank < _OCCURRENCES_PER_WORD).nonzero()[0]
@@ -81,7 +91,7 @@ class _Rivals:
             table = np.bincount(index * len(words) + owners, minlength=len(values) * len(words))
             scores += 0.6 * np.log((table.reshape(-1, len(words))[index[sample]] - own) / prior + 1)
         self._beats = scores > (scores * own).sum(axis=1, keepdims=True)  # [occurrence, word]
-        self._weights = (np.array(frequencies) / np.maximum(own.sum(axis=0), 1))[self._owners]
+        self._weights = (judged * frequencies / np.maximum(own.sum(axis=0), 1))[self._owners]
         self._saved = np.array(frequencies) * [len(word) - 1 for word in words]
 
     def value(self, chosen: list[int]) -> float:
@@ -111,7 +121,7 @@ def _rivalries(projects: Sequence[Project], candidates: pl.DataFrame) -> list[_R
         owner_of[[ids.get(word, -1) for word in words]] = range(len(words))
         at = (owner_of[stream] >= 0).nonzero()[0]
         second, first, following = (stream[(at + step) % len(stream)] for step in (-2, -1, 1))
-        clues = np.array([first, following, first * len(ids) + following, second * len(ids) + first, file_of[at]])
+        clues = np.array([file_of[at], first * len(ids) + following, first, following, second * len(ids) + first])
         owners = owner_of[stream[at]]
         found.append(_Rivals(words, [float((owners == 0).sum() * scale), *group["frequency"]], owners, clues))
     return found
@@ -121,24 +131,24 @@ def choose(projects: Sequence[Project], language: Language, rule: SetRule, famil
     """The set, most valuable word first. `familiar` is the set that users know, which changes only for a clear gain."""
     words = savings(projects, language, damped=rule.rule == "net")
     if rule.rule == "paper":
-        return words.filter(pl.int_range(pl.len()).over("letter") < (rule.cap or rule.size))["word"][
-            : rule.size
+        return words.filter(pl.int_range(pl.len()).over("letter") < (rule.cap or rule.most))["word"][
+            : rule.most
         ].to_list()
     known = set(familiar)
-    likely = (pl.int_range(pl.len()) < _CANDIDATES_PER_PLACE * rule.size) & (
+    likely = (pl.int_range(pl.len()) < _CANDIDATES_PER_PLACE * rule.most) & (
         pl.col("occurrences") >= _LEAST_OCCURRENCES
     )
     rivalries = _rivalries(projects, words.filter(likely | pl.col("word").is_in(list(known))))
     offers = {rivals: rivals.best_addition(known) for rivals in rivalries}
     chosen: list[str] = []
-    while len(chosen) < rule.size and offers:
+    while len(chosen) < rule.most and offers:
         rivals = max(offers, key=offers.__getitem__)
         gain, word = offers.pop(rivals)
         if gain <= 0:
             break
         rivals.chosen.append(word)
         chosen.append(rivals.words[word])
-        if len(rivals.chosen) <= (rule.cap or rule.size):
+        if len(rivals.chosen) <= (rule.cap or rule.most):
             offers[rivals] = rivals.best_addition(known)
     old = sum(each.value([at for at, word in enumerate(each.words) if not at or word in known]) for each in rivalries)
     new = sum(each.value(each.chosen) for each in rivalries)

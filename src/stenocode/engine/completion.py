@@ -9,8 +9,8 @@ from stenocode.engine.backbone import Backbone, Prompt, word_end
 from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
 from stenocode.engine.network import Floats
 from stenocode.engine.ranker import Ranker
-from stenocode.engine.reader import Cursor
-from stenocode.engine.scopes import Mixer, followers, gather, identify
+from stenocode.engine.reader import Cursor, ages
+from stenocode.engine.scopes import Evidence, Mixer, followers, gather, identify
 from stenocode.engine.symbols import END_OF_LINE, VIEWS, contexts, encode, is_word, sources, symbols
 from stenocode.engine.words import WordSearch
 from stenocode.languages.tokens import COMMENT, STRING, WORD
@@ -18,10 +18,12 @@ from stenocode.languages.tokens import COMMENT, STRING, WORD
 DRAFTED = 32
 _PER_CELL = 20
 _LEAST_WEIGHT = 0.001
-_KNOWN_BUDGET = 26  # Pieces of drafted words that the backbone scores.
+_KNOWN_BUDGET = 22  # Pieces of drafted words that the backbone scores.
 _PASSES = 3  # After the first; _PASSES_UNSTOPPED without early stopping.
 _PASSES_UNSTOPPED = 6
-_RECENT_SYMBOLS = 40
+_UNCOUNTED_PRIOR = -5.0  # One word's share of the chance of a word that no count knows.
+_LEAST_SHARE = -12.0
+_HOPELESS = -6.0  # Below the best rough score, a word is not worth the backbone's time.
 _BACKBONE_WEIGHT = 0.6
 
 
@@ -50,17 +52,19 @@ class Completion:
         self._where = sources(codes)[-1:]
         self._hashes = contexts(codes, self._where)
         self._mass = -12.0  # The log probability of all that the counts propose.
-        self._ages = dict(zip(self._above, range(len(self._above), 0, -1), strict=True))
+        self._ages = ages(self._above)
         bracket = self._where[0, 5]
         self._in_brackets = set(self._above[bracket:]) if bracket else set()
-        recent = filter(is_word, self._above[-_RECENT_SYMBOLS:])
-        self._recent_parts = {part.lower() for word in recent for part in names.parts(word)}
 
     def _propose(self) -> list[str]:
         spans = [table.words_from(self._prefix) for table in self._tables]
         least = 0 if self._prefix else _LEAST_WEIGHT
         found = followers(self._tables, self._mixer, self._hashes, spans, _PER_CELL, least)
-        found += [*filter(is_word, self._ages), *sorted(self._cursor.language.keywords if self._prefix else ())]
+        found += [
+            *filter(is_word, self._ages),
+            *self._cursor.mentions,
+            *sorted(self._cursor.language.keywords if self._prefix else ()),
+        ]
         return list(filter(self._fits, dict.fromkeys(found)))
 
     def _fits(self, word: str) -> bool:
@@ -71,7 +75,7 @@ class Completion:
         self._words = self._propose()
         if not self._words:
             return NOTHING
-        scores = self._mixer.log_probabilities(gather(self._tables, self._hashes, self._ids(self._words)))[0]
+        scores = self._scores(self._words)[1]
         self._mass = float(np.logaddexp.reduce(scores))
         scores += [3.0 * (word in self._line) for word in self._words]  # The counts end above the current line.
         self._words = [self._words[index] for index in np.argsort(-scores, kind="stable")[:DRAFTED].tolist()]
@@ -85,7 +89,8 @@ class Completion:
         search, tree = WordSearch(prompt, language, self._stem, self._prefix, self._back_up), prompt.tree
         paths = prompt.paths([self._stem + word for word in words])
         drafts = np.log(ranker.probabilities(self._drafted) + 1e-9) if words else np.zeros(0)
-        order = np.argsort(-0.5 * drafts - _BACKBONE_WEIGHT * np.array(list(map(tree.glimpse, paths)))).tolist()
+        hopes = 0.5 * drafts + _BACKBONE_WEIGHT * np.array(list(map(tree.glimpse, paths)))
+        order = [index for index in np.argsort(-hopes).tolist() if hopes[index] >= hopes.max() + _HOPELESS]
         own = search.paths()
         grown = tree.grow([*own, *(paths[index] for index in order)], _KNOWN_BUDGET + len(own))[len(own) :]
         leaves = {words[index]: leaf for index, leaf in zip(order, grown, strict=True) if leaf}
@@ -105,20 +110,30 @@ class Completion:
         rows = [(words + added).index(word) for word in leaves]
         ends = np.array([word_end(leaf, language) for leaf in leaves.values()])
         fits = ends + [leaf.log_probability for leaf in leaves.values()]
-        shares = fits - np.logaddexp.reduce(fits)
-        rough = 1 + 0.5 * drafts[rows] + _BACKBONE_WEIGHT * shares
-        mixed = np.logaddexp(drafts[rows], shares)
+        shares = np.maximum(fits - np.logaddexp.reduce(fits), _LEAST_SHARE)
+        mixed = np.logaddexp(drafts[rows], shares)  # Either can be right about a word that the other cannot know.
+        rough = 1 + 0.6 * mixed + 0.25 * (drafts[rows] + shares)
         pieces = [len(leaf.slots) for leaf in leaves.values()]
         own_word = [word in search.finished for word in leaves]
-        columns = [rough, drafts[rows], shares, mixed, fits, ends, pieces, own_word, features[rows]]
+        columns = [
+            rough,
+            drafts[rows],
+            shares,
+            mixed,
+            np.maximum(fits, 2 * _LEAST_SHARE),
+            ends,
+            pieces,
+            own_word,
+            features[rows],
+        ]
         return Scored(list(leaves), np.column_stack(columns).astype(np.float32))
 
-    def _ids(self, words: list[str]) -> np.typing.NDArray[np.uint64]:
-        return identify(self._tables, words)[:, None]
+    def _scores(self, words: list[str]) -> tuple[Evidence, Floats]:
+        evidence = gather(self._tables, self._hashes, identify(self._tables, words)[:, None])
+        return evidence, self._mixer.log_probabilities(evidence)[0] + _UNCOUNTED_PRIOR * evidence.new[0]
 
     def _features(self, words: list[str]) -> Floats:
-        evidence = gather(self._tables, self._hashes, self._ids(words))
-        scores = self._mixer.log_probabilities(evidence)[0]
+        evidence, scores = self._scores(words)
         keywords, last = self._cursor.language.keywords, self._above[-1]
         earlier = {symbol.lower() for symbol in self._line}  # As in `Foo foo`.
         traits = []
@@ -131,7 +146,8 @@ class Completion:
                     word in self._in_brackets,
                     age > 1 and self._above[1 - age] == " (",
                     age > 1 and self._above[1 - age] in (" =", " <-"),
-                    sum(part.lower() in self._recent_parts for part in parts) / len(parts),
+                    self._cursor.on_topic(word),
+                    0 if age or word not in self._cursor.mentions else 1 / math.log2(self._cursor.mentions[word] + 2),
                     len(parts),
                     word.lower() in earlier,
                     math.log(len(word)),

@@ -10,8 +10,9 @@ _REPEATS = re.compile(r"(\S.{1,30}?)\1\1")
 _ENDINGS = frozenset([")", "]", "}", ";", ":", ",", "++", "--", "%>%", "|>"])
 
 
-def _closed(language: Language, literal: str) -> bool:
-    return language.lex(literal + " ")[-1][0] == SPACE
+def is_closed(language: Language, literal: str) -> bool:
+    """Whether this is a whole quoted string."""
+    return literal.endswith(("'", '"', "`")) and language.lex(literal + " ") == [(STRING, literal), (SPACE, " ")]
 
 
 def cuts(language: Language, line: str, text: str, rest: str) -> set[int]:
@@ -33,7 +34,7 @@ def cuts(language: Language, line: str, text: str, rest: str) -> set[int]:
         end += len(token)
         stack = inner if end > 0 else outer
         if end > 0 and (
-            kind == COMMENT or (kind == STRING and (waiting[:1] in ("'", '"', "`") or not _closed(language, token)))
+            kind == COMMENT or (kind == STRING and (waiting[:1] in ("'", '"', "`") or not is_closed(language, token)))
         ):
             break
         if end > 0 and not inner and waiting and (token == waiting or token in _CLOSERS.values() or token == ";"):

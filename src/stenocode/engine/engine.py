@@ -11,6 +11,7 @@ from stenocode.engine import preferences
 from stenocode.engine.backbone import Prompt
 from stenocode.engine.bundle import Model, read_manifest
 from stenocode.engine.completion import Completion, in_code, split_line
+from stenocode.engine.cuts import is_closed
 from stenocode.engine.expansion import Expansion
 from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
 from stenocode.engine.network import Floats
@@ -18,6 +19,7 @@ from stenocode.engine.reader import Cursor, Reader
 from stenocode.engine.slots import MODES
 from stenocode.engine.suggestion import Suggestion
 from stenocode.errors import StenoError
+from stenocode.languages.tokens import STRING
 
 MAX_FILE_CHARS = 8_000_000
 MAX_LINE_CHARS = 2_000
@@ -145,7 +147,8 @@ class Engine:
     def suggestions(self, before: str, language: str, after: str) -> Scored:
         """Every allowed cut of the suggestion, with the features that its probability comes from."""
         cursor, rest = self.cursor(before, language, after), _plain(after[:MAX_LINE_CHARS]).partition("\n")[0]
-        if not in_code(cursor) or rest[:1].isalnum() or rest[:1] == "_":
+        outside = in_code(cursor) or (cursor.line[-1][0] == STRING and is_closed(cursor.language, cursor.line[-1][1]))
+        if not outside or rest[:1].isalnum() or rest[:1] == "_":
             return NOTHING
         return Suggestion(cursor, self.knowledge(language), self.model.mixer, self.model.backbone).decode(rest)
 

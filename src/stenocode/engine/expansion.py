@@ -10,19 +10,20 @@ from stenocode.engine.backbone import Backbone, Prompt, line_end
 from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
 from stenocode.engine.network import Floats, Node
 from stenocode.engine.ranker import Ranker
-from stenocode.engine.reader import Cursor
+from stenocode.engine.reader import Cursor, ages
 from stenocode.engine.scopes import Evidence, Mixer, gather, identify
 from stenocode.engine.slots import IN_FULL, SHORTENED, Mode, Slot, make_slot, readings
 from stenocode.engine.symbols import END_OF_LINE, VIEWS, Codes, Indices, contexts, encode, is_word, sources, symbols
 from stenocode.languages.tokens import WORD
 
-BEAM = 12
+BEAM = 16
 # Pieces that the backbone scores beyond the best line, in each pass. Between passes it suggests other words.
 _PASS_BUDGETS = {"letters": (32,), "shorthand": (20, 36)}
 _NEGLIGIBLE = 2e-4
 _HINTED_WORDS = 24
 _BACKBONE_WEIGHT = 0.7
 _LEADER_ODDS = 3.0  # Rough log odds that the best line is right rather than none.
+_REPEAT_PRIOR = 2.0  # For a word that the line has already used, which no count knows of.
 _STYLE = 0.4  # People shorten most words of a line or few: the share follows Beta(0.4, 0.4).
 Choice = tuple[int, ...]  # Per slot, the index of a word.
 
@@ -33,7 +34,7 @@ class Expansion:
         self._tables = knowledge.scopes(cursor)
         self._line = [*symbols(cursor.line), END_OF_LINE]
         self._above = [END_OF_LINE, *cursor.above]
-        ages = dict(zip(self._above, range(len(self._above), 0, -1), strict=True))
+        recency = ages(self._above)
         self._slots: list[Slot] = []
         self._places: list[int] = []  # Of the slots among the line's symbols,
         self._tokens: list[int] = []  # and among its tokens.
@@ -44,13 +45,13 @@ class Expansion:
             place = next(places)
             if typed not in made:
                 found = readings(typed, mode, knowledge, self._tables)
-                made[typed] = make_slot(found, mode, knowledge, self._tables, ages) if len(found) > 1 else None
+                made[typed] = make_slot(found, mode, knowledge, cursor, recency) if len(found) > 1 else None
             if slot := made[typed]:
                 self._slots.append(slot)
                 self._places.append(place)
                 self._tokens.append(index)
             else:
-                self._in_full += typed in knowledge.abbreviations or (mode == "shorthand" and typed in ages)
+                self._in_full += typed in knowledge.abbreviations or (mode == "shorthand" and typed in recency)
         self._word_scores: dict[int, Floats] = {}
         self._choices: list[Choice] = []
         self._top: float | None = None
@@ -133,7 +134,11 @@ class Expansion:
             evidence = self._gather(codes, slice(place, place + 1), slot.ids[:, None])
             steps = self._mixer.log_probabilities(evidence) + slot.priors
             self._word_scores[number] = steps[0]
-            totals = (scores[:, None] + steps + hints.get(number, 0)).ravel()
+            totals = scores[:, None] + steps + hints.get(number, 0)
+            twins = [earlier for earlier in range(number) if self._slots[earlier] is slot]
+            if twins and self._mode == "shorthand":
+                totals[np.arange(len(codes))[:, None], choices[:, twins]] += _REPEAT_PRIOR
+            totals = totals.ravel()
             best = _best(totals, 3 * BEAM)
             beams, words = np.divmod(best, len(slot.words))
             codes, choices, scores = codes[beams], np.column_stack([choices[beams], words]), totals[best]

@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
+from stenocode.engine import names
 from stenocode.engine.counts import Table, count_occurrences
 from stenocode.engine.symbols import symbols
 from stenocode.languages import Language
@@ -12,15 +13,22 @@ from stenocode.languages.tokens import COMMENT, NEWLINE, STRING, Token
 
 # The window is the code that the backbone reads. Its start moves in steps, so that the cache survives typing, and it
 # depends on the text alone, so that an answer never depends on earlier requests.
-WINDOW_CHARS = 700
-WINDOW_STEP_CHARS = 1400
+WINDOW_CHARS = 650
+WINDOW_STEP_CHARS = 1250
 _LONGEST_WINDOW_CHARS = 3200
 _COMMENT_CHARS = 200
+_RECENT_CHARS = 1500
+_TOPIC_WORDS = 30
 _STRING_CHARS = 100
 _STRING_START = re.compile(r"[^\n{\\]{0,60}")
 _FILE_SYMBOLS = 40_000  # Counted above the window, and as many again from other open files.
 _BELOW_CHARS = 40_000
 _BELOW_STEP_CHARS = 1000
+
+
+def ages(sequence: list[str]) -> dict[str, int]:
+    """How far from the end each item last stands. The last has age 1."""
+    return dict(zip(sequence, range(len(sequence), 0, -1), strict=True))
 
 
 def _brief(tokens: list[Token]) -> str:
@@ -44,6 +52,22 @@ class Cursor:
     below: list[str]  # Symbols just below it.
     window: str  # Ends where the current line starts.
     file: Table  # The rest of the file, and other open files.
+    recent: str  # The text that ends with the current line, comments and strings included.
+
+    @cached_property
+    def mentions(self) -> dict[str, int]:
+        """The words of the recent text, and how many words back each last stood."""
+        return ages(self.language.word.findall(self.recent))
+
+    @cached_property
+    def topics(self) -> frozenset[str]:
+        """The parts of the latest words, in lower case."""
+        latest = [word for word, age in self.mentions.items() if age <= _TOPIC_WORDS]
+        return frozenset(part.lower() for word in latest for part in names.parts(word) if len(part) > 2)
+
+    def on_topic(self, word: str) -> float:
+        parts = names.parts(word)
+        return sum([part.lower() in self.topics for part in parts]) / max(len(parts), 1)
 
     @cached_property
     def near(self) -> Table:
@@ -97,7 +121,8 @@ class Reader:
             window = window[(excess // WINDOW_STEP_CHARS + 1) * WINDOW_STEP_CHARS :]
         near, far = self._split_below(below)
         recent_symbols = (self._symbols[anchor:] + unsettled)[-_LONGEST_WINDOW_CHARS:]
-        return Cursor(self._language, current, recent_symbols, near, window, self._file_table(anchor, far))
+        file = self._file_table(anchor, far)
+        return Cursor(self._language, current, recent_symbols, near, window, file, above[-_RECENT_CHARS:] + line)
 
     def _advance(self, above: str, line: str) -> list[Token]:
         """Bring the remembered lines up to date, and return the tokens that follow them."""

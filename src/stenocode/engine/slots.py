@@ -9,6 +9,7 @@ from stenocode.engine import names
 from stenocode.engine.counts import ABSENT, Table
 from stenocode.engine.knowledge import Knowledge
 from stenocode.engine.network import Floats
+from stenocode.engine.reader import Cursor
 from stenocode.engine.scopes import CORPUS, identify
 from stenocode.engine.symbols import Codes, encode
 
@@ -72,11 +73,10 @@ def _spelling(typed: str, tables: list[Table]) -> float:
     )
 
 
-def make_slot(
-    found: dict[str, int], mode: Mode, knowledge: Knowledge, tables: list[Table], ages: dict[str, int]
-) -> Slot:
+def make_slot(found: dict[str, int], mode: Mode, knowledge: Knowledge, cursor: Cursor, ages: dict[str, int]) -> Slot:
     """`ages` says how many symbols back each word of the window was last used."""
     words, language = list(found), knowledge.language
+    tables = knowledge.scopes(cursor)
     typed, ids = words[0], identify(tables, words)
     relations = np.array(list(found.values()))
     keyword = np.array([word in language.keywords for word in words])
@@ -103,5 +103,7 @@ def make_slot(
         (relations > names.RECASED) * len(typed) / lengths,
         keyword,
         (age > 0) / np.log2(age + 2),
+        shortened & (age == 0) & [word in cursor.mentions for word in words],
+        shortened * list(map(cursor.on_topic, words)),
     ]
     return Slot(words, encode(words, language), ids, priors, np.array(traits, np.float32).T)

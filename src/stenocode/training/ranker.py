@@ -15,7 +15,7 @@ from stenocode.training.examples import Example
 
 _PENALTY = 12.0  # On standardized weights. With few examples it leaves the rough odds as they are.
 _LEAST_FOR_TREES = 300
-_MOST_TREES = 300
+_MOST_TREES = 350
 _NO_TREES = Forest(
     np.zeros((0, 1), np.int32), np.zeros((0, 1), np.float32), np.zeros((0, 2), np.float32), np.array(0.0)
 )

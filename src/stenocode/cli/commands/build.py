@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def _add_set_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("abbreviation set").add_argument
     add("--set-rule", choices=("net", "paper"), default="net", help="keystrokes saved less repairs, or plain frequency")
-    add("--set-size", type=positive, default=100, metavar="N", help="the most words (default: %(default)s)")
+    add("--set-size", type=positive, metavar="N", help="the most words (default: 150, or 100 by the paper's rule)")
     add("--collision-cap", type=positive, metavar="N", help="the most words per letter")
 
 
