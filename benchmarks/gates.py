@@ -1,7 +1,7 @@
 """The gates in a closed loop, with simulated typists: python -m benchmarks.gates --fit SOURCE... --test SOURCE...
 
 Typists work in the first repositories with no gate, and gates are fitted on their events. Other typists then type
-the same passages of the test repositories three times: with no gate, the plain threshold and the fitted gate.
+the same passages of the test repositories with no gate, the plain threshold and each fitted gate.
 It uses the base model of the current STENO_HOME, and writes only to a home of its own.
 """
 
@@ -40,28 +40,38 @@ def decision_time(text: str, requests: int = 3000) -> dict[str, float]:
     return {"median_ms": round(float(np.median(times)), 3), "p95_ms": round(float(np.quantile(times, 0.95)), 3)}
 
 
+def _typed(arguments: argparse.Namespace, gates: str, name: str) -> list[dict[str, Any]]:
+    """Each test typist's totals under one gate."""
+    replay(arguments.test, len(arguments.test), arguments.test_characters, gates, seed=1)
+    with store.connect() as db:
+        ingest.ingest(db)
+        users = store.records(db, store.sql("user_totals"))
+    return [user for user in users if user["user"].startswith("sim-1-") and user["experiment"] == name]
+
+
 def closed_loop(arguments: argparse.Namespace, home: Path) -> dict[str, Any]:
     replay(arguments.fit, len(arguments.fit), arguments.fit_characters, "none", seed=0)
     with store.connect() as db:
         ingest.ingest(db)
-    fit = fitting.fit(fitting.Options(arguments.fnr), home / "gate")
-    if fit["filter"] is None:
-        return fit
-    shelf.publish(NAME, 1, home / "gate")  # Measured whatever its status, which is reported.
-    for gates in ("none", "threshold", "champion"):
-        replay(arguments.test, len(arguments.test), arguments.test_characters, gates, seed=1)
-    with store.connect() as db:
-        ingest.ingest(db)
-        users = [user for user in store.records(db, store.sql("user_totals")) if user["user"].startswith("sim-1-")]
-    arms = {name: [user for user in users if user["experiment"] == name] for name in ("none", "threshold", fit["gate"])}
+    # Every gate is fitted before any test event exists.
+    fits = [fitting.fit(fitting.Options(rate), home / f"gate-{rate}") for rate in arguments.fnr]
+    if fits[0]["filter"] is None:
+        return fits[0]
+    none, threshold = (_typed(arguments, gates, gates) for gates in ("none", "threshold"))
+    fitted = {}
+    for version, (rate, fit) in enumerate(zip(arguments.fnr, fits, strict=True), 1):
+        shelf.publish(NAME, version, home / f"gate-{rate}")  # Measured whatever its status, which is reported.
+        users = _typed(arguments, "champion", fit["gate"])
+        fitted[rate] = {
+            "against_none": experiment.compare(none, users, paired=True),
+            "against_threshold": experiment.compare(threshold, users, paired=True),
+            "fit": {name: value for name, value in fit.items() if name != "curves"},
+        }
     return {
         "simulated": True,
-        "fit": {name: value for name, value in fit.items() if name != "curves"},
-        "test_typists": len(arguments.test),
-        "generations_with_no_gate": sum(user["generations"] for user in arms["none"]),
-        "fitted_against_none": experiment.compare(arms["none"], arms[fit["gate"]], paired=True),
-        "threshold_against_none": experiment.compare(arms["none"], arms["threshold"], paired=True),
-        "fitted_against_threshold": experiment.compare(arms["threshold"], arms[fit["gate"]], paired=True),
+        "totals_with_no_gate": {name: sum(user[name] for user in none) for name in experiment.TOTALS},
+        "threshold_against_none": experiment.compare(none, threshold, paired=True),
+        "fitted": fitted,
         "decision_time": decision_time(Path(fitting.__file__).read_text(encoding="utf-8")),
     }
 
@@ -70,9 +80,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--fit", nargs="+", required=True, metavar="SOURCE")
     parser.add_argument("--test", nargs="+", required=True, metavar="SOURCE")
-    parser.add_argument("--fit-characters", type=int, default=900, help="for each repository's typist")
-    parser.add_argument("--test-characters", type=int, default=450)
-    parser.add_argument("--fnr", type=float, default=fitting.Options().false_negative_rate)
+    parser.add_argument("--fit-characters", type=int, default=2700, help="for each repository's typist")
+    parser.add_argument("--test-characters", type=int, default=1200)
+    parser.add_argument("--fnr", type=float, nargs="+", default=[0.05, 0.1], help="a gate is fitted for each")
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave the events")
     arguments = parser.parse_args()
     base = shelf.find()

@@ -12,7 +12,7 @@ from stenocode.gates.effects import Numbers
 from stenocode.telemetry import store
 
 LEAST_USERS = 5  # In each arm.
-_TOTALS = ("generations", "shown", "accepted", "cancelled", "completed_chars", "written_chars")
+TOTALS = ("generations", "shown", "accepted", "cancelled", "completed_chars", "written_chars")
 
 
 def _metrics(totals: Numbers, by_text: bool) -> dict[str, Numbers]:
@@ -34,7 +34,7 @@ def compare(
     The bootstrap gives the spread of the log of the ratio, and Student's t turns it into an interval. Plain
     percentiles are too narrow for a team's handful of users.
     """
-    arms = [np.array([[*(user[name] for name in _TOTALS), 1] for user in arm], float) for arm in (control, treatment)]
+    arms = [np.array([[*(user[name] for name in TOTALS), 1] for user in arm], float) for arm in (control, treatment)]
     by_text = all(arm[:, 5].sum() > arm[:, 4].sum() for arm in arms)  # Other tools' tables may not count typing.
     # A few busy people can make up most of an arm. Kish's formula says how many equal ones they are worth.
     worth = min(arm[:, 1].sum() ** 2 / max((arm[:, 1] ** 2).sum(), 1) for arm in arms)
