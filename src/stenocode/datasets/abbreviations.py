@@ -14,7 +14,7 @@ from stenocode.engine.symbols import is_word
 from stenocode.errors import StenoError
 from stenocode.languages import Language
 
-REPAIR_KEYSTROKES = 24.0
+REPAIR_KEYSTROKES = 28.0
 """What a wrong guess of `_Rivals`' simple model costs: noticing and mending a line, when the engine errs too."""
 _CANDIDATES_PER_PLACE = 5
 _OCCURRENCES_PER_WORD = 400
