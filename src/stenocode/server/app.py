@@ -2,11 +2,9 @@
 
 import gc
 import logging
-import os
-import sys
 import time
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 from lsprotocol import types
 
@@ -102,12 +100,10 @@ class Application:
         on("stenocode/dismissed", lambda _: session.ledger.dismissed())
 
 
-def main() -> NoReturn:
+def main() -> None:
     logging.basicConfig(level=logging.ERROR, format="steno lsp: %(message)s")
     application = Application()
     try:
         application.server.serve()
     finally:
         application.finish()
-    sys.stderr.flush()
-    os._exit(0)  # A normal exit would wait for the thread that reads standard input.

@@ -1,15 +1,18 @@
 """pygls, with the changes that a server which runs all day needs."""
 
+import asyncio
 import json
 import logging
 import os
 import signal
 import sys
+import threading
 from contextlib import suppress
 from typing import Any
 
 from lsprotocol import converters, types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.io_ import StdoutWriter, run_async
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
 
@@ -33,6 +36,26 @@ class _Protocol(LanguageServerProtocol):
                 error = JsonRpcInvalidParams(f"The parameters of {json.dumps(data['method'])} are not valid.")
                 self._send_response(data["id"], error=error.to_response_error())
             raise
+
+
+class _Input(asyncio.StreamReader):
+    """Standard input, on any platform. pygls's own reader goes to a thread and back three times for each message."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        threading.Thread(target=self._pump, args=[asyncio.get_running_loop()], daemon=True).start()
+
+    async def readexactly(self, n: int) -> bytes:
+        # The request before this message must start first: its position is in the text as it was then.
+        await asyncio.sleep(0)
+        return await super().readexactly(n)
+
+    def _pump(self, loop: asyncio.AbstractEventLoop) -> None:
+        with suppress(RuntimeError):  # The loop has closed.
+            with suppress(OSError):
+                while data := os.read(sys.stdin.fileno(), 1 << 16):
+                    loop.call_soon_threadsafe(self.feed_data, data)
+            loop.call_soon_threadsafe(self.feed_eof)
 
 
 class Transport(LanguageServer):
@@ -59,8 +82,10 @@ class Transport(LanguageServer):
         for name in ("SIGTERM", "SIGHUP", "SIGINT"):
             if hasattr(signal, name):
                 signal.signal(getattr(signal, name), lambda *_: sys.exit())
-        with suppress(BrokenPipeError):
-            self.start_io(stdout=channel)
+        self.protocol.set_writer(StdoutWriter(channel))
 
-    def shutdown(self) -> None:
-        """pygls would wait here for the thread that reads standard input, which may never return."""
+        async def talk() -> None:
+            await run_async(threading.Event(), _Input(), self.protocol, _log)
+
+        with suppress(BrokenPipeError, asyncio.IncompleteReadError):
+            asyncio.run(talk())
