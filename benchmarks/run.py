@@ -1,4 +1,4 @@
-"""`make bench`: every kind of request through every interface, on short and long files, in small and large repositories.
+"""`make bench`: each request through each interface, on short and long files, in small and large repositories.
 
 python -m benchmarks.run [SOURCE...] [--only INTERFACE...]
 

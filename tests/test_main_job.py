@@ -156,9 +156,13 @@ def test_three_small_files_personalize_and_roll_back(built, tmp_path, monkeypatc
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["personalize", "missing"], "missing"), (["personalize", "locks"], "no "), (["models", "promote", "steno-base", "9"], "no version 9"),
-     (["train", "{code}", "--backbone", "nobody/nothing"], "could not be downloaded")],
-)  # fmt: skip
+    [
+        (["personalize", "missing"], "missing"),
+        (["personalize", "locks"], "no "),
+        (["models", "promote", "steno-base", "9"], "no version 9"),
+        (["train", "{code}", "--backbone", "nobody/nothing"], "could not be downloaded"),
+    ],
+)
 def test_bad_input_gives_one_sentence_and_registers_nothing(built, sample_code, arguments, message):
     before = sorted((built[0] / "mlruns/artifacts/models").iterdir())
     done = steno(built[0], *(each.format(code=sample_code) for each in arguments), check=False)

@@ -123,9 +123,16 @@ def test_long_lines_and_empty_input_are_answered(engine):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [({"language": "cobol"}, "cobol"), ({"mode": "morse"}, "morse"), ({"k": 0}, "1 or more"), ({"line": "a\nb"}, "one line"),
-     ({"line": "a" * 2001}, "limit is 2,000"), ({"before": "\n" * 8_000_001}, "limit is 8,000,000"), ({"after": None}, "strings")],
-)  # fmt: skip
+    [
+        ({"language": "cobol"}, "cobol"),
+        ({"mode": "morse"}, "morse"),
+        ({"k": 0}, "1 or more"),
+        ({"line": "a\nb"}, "one line"),
+        ({"line": "a" * 2001}, "limit is 2,000"),
+        ({"before": "\n" * 8_000_001}, "limit is 8,000,000"),
+        ({"after": None}, "strings"),
+    ],
+)
 def test_bad_requests(engine, arguments, message):
     with pytest.raises(StenoError, match=message):
         engine.expand(**{"line": "r x", **arguments})

@@ -72,7 +72,7 @@ class _Rivals:
     """
 
     def __init__(self, words: list[str], frequencies: list[float], uses: NDArray[np.intp], clues: NDArray[np.int64]):
-        """`uses` has each occurrence's word. `clues` is [clue, occurrence], and starts with the file and both neighbours."""
+        """`uses` has each occurrence's word. `clues` is [clue, occurrence]: the file, both neighbours, and others."""
         self.words, self.chosen = words, [0]
         # The engine seldom errs where the file last had the same word between the same neighbours.
         order = np.lexsort((clues[1], clues[0]))

@@ -40,7 +40,9 @@ class Sample:
     tasks: tuple[str, ...] = ("letters", "shorthand", "letters_in_full", "shorthand_in_full")
 
     def scaled(self, share: float) -> "Sample":
-        return Sample(*(round(size * share) for size in (self.lines, self.events, self.suggestions)), self.tasks)
+        return Sample(
+            round(self.lines * share), round(self.events * share), round(self.suggestions * share), self.tasks
+        )
 
 
 @dataclass(frozen=True)

@@ -128,7 +128,8 @@ class Expansion:
         return gather(self._tables, contexts(codes, self._where[places]).reshape(-1, len(VIEWS)), ids)
 
     def _search(self, hints: dict[int, Floats]) -> list[Choice]:
-        codes, choices, scores = self._codes[None], np.zeros((1, 0), np.intp), np.zeros(1, np.float32)
+        codes, choices = self._codes[None], np.zeros((1, 0), np.intp)
+        scores: NDArray[np.floating] = np.zeros(1, np.float32)
         ends = [*self._places[1:], len(self._line)]
         for number, (slot, place, end) in enumerate(zip(self._slots, self._places, ends, strict=True)):
             evidence = self._gather(codes, slice(place, place + 1), slot.ids[:, None])

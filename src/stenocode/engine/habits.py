@@ -25,11 +25,13 @@ class _Spacing:
     """Whether a space goes between two tokens: as it last did in the window, or else by common style."""
 
     def __init__(self, cursor: Cursor) -> None:
-        shape = shaper(cursor.language)
-        self._class = lambda text: shape(text).lower() if cursor.language.word.fullmatch(text) else text
+        self._language = cursor.language
         tokens = cursor.language.lex(cursor.window) + cursor.line
         solid = [index for index, (kind, _) in enumerate(tokens) if kind != SPACE]
         self._seen = {(self._class(tokens[a][1]), self._class(tokens[b][1])): b > a + 1 for a, b in pairwise(solid)}
+
+    def _class(self, text: str) -> str:
+        return shaper(self._language)(text).lower() if self._language.word.fullmatch(text) else text
 
     def between(self, first: str, second: str) -> str:
         usual = first not in _NO_SPACE_AFTER and second not in _NO_SPACE_BEFORE

@@ -98,7 +98,7 @@ class Tree:
         self._network = network
         self._context = [network.start, *context[-MAX_CONTEXT:]]
         self._trunk = len(self._context) - 1
-        network.cached = list(os.path.commonprefix([network.cached, self._context[:-1]]))  # type: ignore[type-var]
+        network.cached = list(os.path.commonprefix([network.cached, self._context[:-1]]))
         self.root = Node(self._context[-1], [self._trunk])
         self._waiting: list[tuple[Node | None, Node]] = [(None, self.root)]
         self._used = self._trunk + 1

@@ -26,7 +26,7 @@ class Evidence:
 
     @property
     def shares(self) -> Floats:
-        return self.counts / np.maximum(self.sizes[..., :1], 1)
+        return np.asarray(self.counts / np.maximum(self.sizes[..., :1], 1), np.float32)
 
 
 @dataclass(frozen=True)

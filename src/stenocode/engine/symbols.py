@@ -74,7 +74,7 @@ def symbols(tokens: Iterable[Token], previous: str = END_OF_LINE) -> list[str]:
             found.append(' "')
         elif kind == NUMBER:
             found.append(" " + text if text in ("0", "1", "2") else " 9")
-        elif (kind == NEWLINE or kind == INNER_NEWLINE) and found[-1] != END_OF_LINE:
+        elif kind in (NEWLINE, INNER_NEWLINE) and found[-1] != END_OF_LINE:
             found.append(END_OF_LINE)
     return found[1:]
 
@@ -133,7 +133,7 @@ def sources(codes: Codes) -> Indices:
 
 
 def contexts(codes: Codes, where: Indices) -> Codes:
-    """[..., position, view]: each context as its view's number, then its hash, then bits left free for a symbol's id."""
+    """[..., position, view]: each context as its view's number, its hash, and free bits for a symbol's id."""
     mixed = (codes[..., where] & _SOURCE_MASKS) @ _MULTIPLIERS
     hashes: Codes = mixed >> np.uint64(64 - VIEW_SHIFT) & _CONTEXT_MASK | _VIEW_TAGS
     return hashes

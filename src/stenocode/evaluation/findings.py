@@ -57,7 +57,8 @@ def condense(method: str, results: pl.DataFrame, timings: pl.DataFrame | None = 
 
 def measure(method: str, trials: Iterable[tuple[Trial, Sample]], timed: int, datasets: Path) -> Findings:
     """Run the trials, time `timed` requests of the largest, and leave the cases in `datasets` as Parquet."""
-    frames, largest, sets = [], None, {}
+    frames, largest = [], None
+    sets: dict[str, list[str]] = {}
     for trial, sample in trials:
         frames.append(answer(Engine(trial.model), trial.cases(sample)))
         sets |= {file.language: trial.model.knowledge[file.language].abbreviations for file in trial.documents}

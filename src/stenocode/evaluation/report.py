@@ -31,8 +31,9 @@ _PAPERS = {
     ("complete", "recall5"): "R 0.767; teacher 0.815",
 }
 _COMPARISON = (
-    "The typist is simulated. Brackets hold 95% intervals, from a bootstrap over files. The papers (Poesia and Goodman, "
-    "2021; Popov and others, 2021) measured on other data, so their figures are a guide and not a like-for-like result."
+    "The typist is simulated. Brackets hold 95% intervals, from a bootstrap over files. "
+    "The papers (Poesia and Goodman, 2021; Popov and others, 2021) measured on other data, "
+    "so their figures are a guide and not a like-for-like result."
 )
 
 

@@ -24,8 +24,8 @@ def _engine(arguments: argparse.Namespace) -> "Engine":
 
 
 def _language(arguments: argparse.Namespace) -> str:
-    guessed = languages.BY_EXTENSION.get(Path(getattr(arguments, "file", None) or "").suffix.lower(), languages.PYTHON)
-    return languages.named(arguments.language).name if arguments.language else guessed.name
+    guessed = languages.BY_EXTENSION.get(Path(getattr(arguments, "file", None) or "").suffix.lower())
+    return languages.named(arguments.language or (guessed.name if guessed else "python")).name
 
 
 def _read(name: str) -> str:
