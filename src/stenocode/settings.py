@@ -1,6 +1,7 @@
 """Everything that is read from, or put into, the environment."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 
 import platformdirs
@@ -32,7 +33,15 @@ def variable(name: str) -> str | None:
 
 def home() -> Path:
     """The folder that holds all state."""
-    return Path(variable("STENO_HOME") or platformdirs.user_data_dir("stenocode")).expanduser().resolve()
+    return _resolved(
+        os.path.abspath(os.path.expanduser(variable("STENO_HOME") or platformdirs.user_data_dir("stenocode")))
+    )
+
+
+@lru_cache(8)
+def _resolved(path: str) -> Path:
+    """Remembered, since an editor asks for the home several times a keystroke."""
+    return Path(path).resolve()
 
 
 def threads() -> int:
