@@ -8,7 +8,7 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 
 from stenocode import settings
-from stenocode.training import backbones, curves
+from stenocode.training import backbones, curves, tuning
 from stenocode.training.backbones import Tuned
 from stenocode.training.recipe import Recipe
 
@@ -24,3 +24,6 @@ def prepare_backbone(recipe: Recipe, files: pl.DataFrame) -> Path:
 def fine_tune(name: str, backbone: Path, files: pl.DataFrame, minutes: float) -> Tuned:
     with curves.logged(name, {"minutes": minutes}) as log:
         return backbones.finetune(backbone, files, minutes, settings.home() / "training", log)
+
+
+build_tuned = task(name="judge-fine-tuning", cache_policy=NO_CACHE, persist_result=False)(tuning.build_tuned)

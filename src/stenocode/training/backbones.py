@@ -71,6 +71,13 @@ def prepare(recipe: Recipe, files: pl.DataFrame, work_folder: Path, log: Log) ->
         return _run(job, folder / "model", f"Training {recipe.backbone}", log, "", recipe.processes)
 
 
+def retrain_alone(student: Path) -> Path:
+    """A distilled student's twin: the same start, and the same tokens in the same order, with no teacher."""
+    summary, job = storage.read_json(student / SUMMARY), Job.load(student)
+    alone = replace(job, teacher=None, tokens=summary["tokens"], seconds=1e9, rows=summary["rows"] // summary["step"])
+    return _run(alone, student.with_name("alone"), "Training the student alone", lambda *_: None, "", 1)
+
+
 def finetune(
     backbone: Path, files: pl.DataFrame, minutes: float, work_folder: Path, log: Log, adapters: bool | None = None
 ) -> Tuned:

@@ -30,6 +30,8 @@ class Job:
     seconds: float
     tokens: int | None = None
     epochs: float = 8
+    rows: int | None = None
+    """Rows in a step. By default they follow the run's length."""
     rate: float
     """Muon's learning rate from scratch, and AdamW's otherwise."""
     rank: int = 0

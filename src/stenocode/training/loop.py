@@ -96,7 +96,7 @@ def train(folder: Path, device: torch.device, report: Callable[[dict[str, float]
     rate = tokens_per_second(flops, device.type == "cuda")
     expected = min(most_tokens, rate * job.seconds)
     compiled = expected / rate >= _WORTH_COMPILING_SECONDS
-    trainer = Trainer(job, device, max(1, rows_per_step(expected) // world), length, compiled)
+    trainer = Trainer(job, device, max(1, (job.rows or rows_per_step(expected)) // world), length, compiled)
     held_out = held_out[: max(2, int(expected / length / 30))]  # Validation stays a small part of the budget.
     state = _resume(folder, trainer)
     if state.first_validation_loss is None:

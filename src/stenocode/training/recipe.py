@@ -3,6 +3,7 @@
 import argparse
 import math
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from stenocode.errors import StenoError
@@ -97,8 +98,15 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--processes", type=int, default=1, metavar="N", help="train under torchrun, such as one process per GPU")
 
 
+def absolute(model: str) -> str:
+    """A folder's full path, since the lineage must find it again from anywhere. Any other name stays."""
+    folder = Path(model).expanduser()
+    return str(folder.resolve()) if model not in SIZES and folder.is_dir() else model
+
+
 def from_options(arguments: argparse.Namespace) -> Recipe:
     default = SCRATCH_MINUTES if arguments.backbone in SIZES else 0
-    names = "backbone", "teacher", "alpha", "preprocessing", "tokens", "learning_rate", "processes"
+    names = "alpha", "preprocessing", "tokens", "learning_rate", "processes"
     minutes = default if arguments.budget is None else arguments.budget
-    return Recipe(minutes=minutes, **{name: getattr(arguments, name) for name in names})
+    teacher = arguments.teacher and absolute(arguments.teacher)
+    return Recipe(absolute(arguments.backbone), minutes, teacher, **{name: getattr(arguments, name) for name in names})

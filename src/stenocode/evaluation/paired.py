@@ -1,0 +1,17 @@
+"""The difference between two models on the same cases, which is far surer than either one's own figure."""
+
+import polars as pl
+
+from stenocode.evaluation import metrics
+from stenocode.evaluation.metrics import Figure
+
+RIGHT = (pl.col("rank") == 1).cast(pl.Float64)
+RECIPROCAL_RANK = pl.when(pl.col("rank") > 0).then(1 / pl.col("rank")).otherwise(0)
+
+
+def gain(before: pl.DataFrame, after: pl.DataFrame, score: pl.Expr) -> Figure:
+    """The mean change in a score from 0 to 1. Both frames hold the same cases in the same order."""
+    change = after.select(score).to_series() - before.select(score).to_series()
+    halved = metrics.mean(after.with_columns(change=change), pl.col("change") / 2 + 0.5, pl.lit(1.0))
+    value, low, high = (round(2 * end - 1, 9) for end in (halved["value"], halved["low"], halved["high"]))
+    return {"value": value, "low": low, "high": high, "n": halved["n"]}

@@ -1,0 +1,94 @@
+"""The second stage of personalizing: a fine-tuned backbone, which must beat the budget-0 model on held-out files."""
+
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from stenocode import progress
+from stenocode.corpus.snapshot import Snapshot
+from stenocode.datasets import documents
+from stenocode.datasets.abbreviations import SetRule
+from stenocode.datasets.cases import Sample
+from stenocode.engine.backbone import Backbone
+from stenocode.engine.bundle import MANIFEST, Model, read_manifest
+from stenocode.engine.engine import Engine
+from stenocode.evaluation import findings, paired
+from stenocode.evaluation.harness import answer, personal_trial, without
+from stenocode.evaluation.metrics import Figure
+from stenocode.registry import lineage, shelf
+from stenocode.training import assembly, pretrained
+from stenocode.training.backbones import Tuned
+from stenocode.training.export import export_backbone
+from stenocode.training.sequences import TooLittleData
+
+_SAMPLE, _TIMED = Sample(200, 300, 15, ("letters", "shorthand")), 24
+_FEWEST_HELD_OUT_LINES = 100
+
+
+@dataclass(frozen=True)
+class Verdict:
+    gain: Figure
+    """In the mean reciprocal rank of expansions and completions, on the same held-out cases."""
+
+    @property
+    def wins(self) -> bool:
+        return self.gain["value"] > 0
+
+    def __str__(self) -> str:
+        value, low, high, n = self.gain["value"], self.gain["low"], self.gain["high"], self.gain["n"]
+        outcome = "so it replaces the budget-0 version" if self.wins else "so the budget-0 version stays"
+        return f"Fine-tuning changed held-out MRR by {value:+.3f} ({low:+.3f} to {high:+.3f}, n = {n:,}), {outcome}."
+
+
+def base_weights(base_folder: Path) -> Path:
+    """The Llama-format folder that a base model's backbone was exported from."""
+    if (base_folder / assembly.WEIGHTS).is_dir():
+        return base_folder / assembly.WEIGHTS
+    return pretrained.locate(read_manifest(base_folder)["lineage"]["backbone"]["backbone"])
+
+
+def seen_files(files: pl.DataFrame) -> pl.DataFrame:
+    """The files that gradient steps may see. The rest must be enough to judge the result on."""
+    held_out = pl.Series(map(documents.is_held_out, files["path"]), dtype=pl.Boolean)
+    lines = files.filter(held_out)["text"].str.count_matches("\n").sum()
+    if len(files) < findings.LEAST_FILES or lines < _FEWEST_HELD_OUT_LINES:
+        raise TooLittleData("There is too little code to hold some out.")
+    return files.filter(~held_out)
+
+
+def build_tuned(
+    snapshot: Snapshot, base_folder: Path, untuned_folder: Path, tuned: Tuned, rule: SetRule, folder: Path
+) -> Verdict:
+    """Judge the tuned backbone as it would be served. If it wins, leave the untuned bundle with it in `folder`."""
+    with progress.bar("Exporting the tuned backbone to int8"):
+        export_backbone(tuned.folder, folder / "backbone", adapter=tuned.adapter)
+    base, files = Model.load(base_folder), documents.lex(assembly.repository_files(snapshot))
+    if lineage.learned_from(read_manifest(base_folder)["lineage"], snapshot):
+        base = without(base, "corpus")
+    trial = personal_trial(base, files, rule)
+    cases = pl.concat(part.cases(sample) for part, sample in assembly.shared(_SAMPLE, trial))
+    judged = pl.col("task") != "suggest"  # The two models cut their suggestions at different places.
+    if cases.filter(judged).is_empty():
+        raise TooLittleData("The held-out files have no code to measure on.")
+    before = answer(Engine(trial.model), cases.filter(judged), "Measuring the budget-0 model")
+    trial = replace(trial, model=replace(trial.model, backbone=Backbone(folder / "backbone")))
+    after = answer(Engine(trial.model), cases, "Measuring the fine-tuned model")
+    verdict = Verdict(paired.gain(before, after.filter(judged), paired.RECIPROCAL_RANK))
+    if verdict.wins:
+        manifest = read_manifest(untuned_folder)
+        found = findings.condense(f"{manifest['evaluation']['method']} {verdict}", after, trial.timings(_TIMED))
+        ignored = shutil.ignore_patterns("backbone", MANIFEST, assembly.REPORT, shelf.RECEIPT)
+        shutil.copytree(untuned_folder, folder, copy_function=shelf.link_or_copy, ignore=ignored, dirs_exist_ok=True)
+        history = manifest["lineage"] | {"fine_tuning": describe(tuned, verdict)}
+        model = Model.load(folder)
+        own = {file.language: model.knowledge[file.language] for file in files}
+        assembly.finish(folder, manifest["name"], replace(model, knowledge=own), found, history)
+    return verdict
+
+
+def describe(tuned: Tuned, verdict: Verdict) -> dict[str, Any]:
+    kept = {key: tuned.summary[key] for key in ("tokens", "seconds", "device", "dtype")}
+    return {"adapters": tuned.adapter is not None, **kept, "gain": verdict.gain, "won": verdict.wins}
