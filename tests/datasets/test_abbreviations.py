@@ -26,6 +26,10 @@ def test_words_that_context_cannot_tell_apart_do_not_share_a_letter():
     assert "print" in chosen and len(chosen & {"public", "private"}) == 1
 
 
+def test_a_smaller_size_overrules_a_familiar_set():
+    assert choose(project("apple;" * 100 + "berry(" * 90), JAVA, SetRule(size=1), ["apple", "berry"]) == ["apple"]
+
+
 def test_a_familiar_set_changes_only_for_a_clear_gain():
     rule = SetRule(size=1)
     assert choose(project("apple;" * 100 + "berry(" * 103), JAVA, rule, ["apple"]) == ["apple"]

@@ -20,6 +20,7 @@ from stenocode.corpus.sources import Skipped
 _OUTPUT_BYTES = 16_000_000
 _COLUMNS = ("repository", "family", "split", "path", "language", "text", "commit", "licence")
 _VERDICT = ("repository", "path", "reason", "detail", "files")
+_SKETCH_FILES = 12
 _PASSED = pl.col("reason").is_null()
 
 
@@ -112,6 +113,8 @@ def assemble(surveys: Sequence[Survey], skipped: Sequence[Skipped], root: Path) 
     verdicts = pl.concat([unread.select(_VERDICT), files.with_columns(files=pl.lit(1, pl.Int64)).select(_VERDICT)])
 
     counts = dict(kept.group_by("index").len().iter_rows())
+    sketch = pl.col("digest").sort().head(_SKETCH_FILES).cast(pl.String).str.tail(10)
+    sketches = dict(kept.group_by("index").agg(sketch).iter_rows())
     dropped = dict(verdicts.group_by("reason").agg(pl.col("files").sum()).iter_rows())
     sizes = kept.group_by("language").agg(pl.len(), pl.col("size_bytes").sum()).sort("language")
     digest = hashlib.sha256(kept.select("repository", "split", "path", "digest").write_csv().encode()).hexdigest()
@@ -119,7 +122,16 @@ def assemble(surveys: Sequence[Survey], skipped: Sequence[Skipped], root: Path) 
         folder=root,
         digest=digest,
         repositories=[
-            Repository(printable(s.source.name), id, s.commit, s.licence, *place, counts.get(index, 0))
+            Repository(
+                printable(s.source.name),
+                id,
+                s.commit,
+                s.licence,
+                *place,
+                counts.get(index, 0),
+                next(iter(s.history), None),
+                sketches.get(index, []),
+            )
             for index, (s, id, place) in enumerate(zip(surveys, ids, places, strict=True))
         ],
         dropped={reason: dropped[reason] for reason in filters.REASONS if dropped.get(reason)},

@@ -20,6 +20,9 @@ class Repository:
     family: str
     split: str
     files: int  # That were kept.
+    # Enough to know a copy of this repository in another corpus: its first commit, and a few digests of its files.
+    root: str | None
+    sketch: list[str]
 
 
 @dataclass(frozen=True)

@@ -152,4 +152,7 @@ def choose(projects: Sequence[Project], language: Language, rule: SetRule, famil
             offers[rivals] = rivals.best_addition(known)
     old = sum(each.value([at for at, word in enumerate(each.words) if not at or word in known]) for each in rivalries)
     new = sum(each.value(each.chosen) for each in rivalries)
-    return list(familiar) if familiar and new < _CLEAR_GAIN * old else chosen
+    fits = 0 < len(familiar) <= rule.most and all(
+        count <= (rule.cap or rule.most) for count in Counter(word[0] for word in familiar).values()
+    )
+    return list(familiar) if fits and new < _CLEAR_GAIN * old else chosen

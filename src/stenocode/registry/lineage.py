@@ -29,6 +29,10 @@ def describe(snapshot: Snapshot, **settings: Any) -> dict[str, Any]:
 
 
 def learned_from(lineage: dict[str, Any], snapshot: Snapshot) -> bool:
-    """Whether the model's sources include one of the snapshot's repositories, or a member of its family."""
-    seen = {source[key] for source in lineage["sources"] for key in ("id", "family", "commit")} - {None}
-    return any(seen & {repository.id, repository.family, repository.commit} for repository in snapshot.repositories)
+    """Whether the model's sources include one of the snapshot's repositories, a fork of one, or a copy."""
+    seen = {source[key] for source in lineage["sources"] for key in ("id", "family", "root")} - {None}
+    digests = {digest for source in lineage["sources"] for digest in source["sketch"]}
+    return any(
+        seen & {each.id, each.family, each.root} or 2 * len(digests.intersection(each.sketch)) > len(each.sketch)
+        for each in snapshot.repositories
+    )

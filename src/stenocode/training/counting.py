@@ -58,4 +58,4 @@ def personal_knowledge(
     enough = sum(len(document.symbols) for document in documents) >= _OWN_SET_SYMBOLS or "corpus" not in base.tables
     words = choose(streams([documents]), base.language, rule, known) if enough else []
     tables = base.tables | _tables("repository", [documents], base.language, _REPOSITORY_ENTRIES)
-    return Knowledge(base.language, words or list(known), tables)
+    return Knowledge(base.language, words or list(known[: rule.most]), tables)
