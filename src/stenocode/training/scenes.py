@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stenocode import progress
 from stenocode.datasets.abbreviations import SetRule, choose
@@ -74,7 +74,14 @@ def make_scenes(documents: Sequence[Document], rule: SetRule) -> list[list[Scene
                 known = frozenset(filter(is_word, knowledge.tables["repository"].vocabulary))
                 personal.append(Scene(knowledge, known, held_out))
         found += [scenes for scenes in (plain, personal, personal) if scenes]
+    if len(grouped(documents, "language")) < len(LANGUAGES):  # The rankers also serve languages that have no corpus.
+        found += [list(map(_without_corpus, scenes)) for scenes in found]
     return found
+
+
+def _without_corpus(scene: Scene) -> Scene:
+    tables = {name: table for name, table in scene.knowledge.tables.items() if name.startswith("repository")}
+    return replace(scene, knowledge=replace(scene.knowledge, tables=tables))
 
 
 def runs(scenes: list[list[Scene]], rng: random.Random, count: int) -> Iterator[Run]:
