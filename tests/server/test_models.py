@@ -1,6 +1,7 @@
 import socket
 import subprocess
 import sys
+import time
 
 from stenocode.registry import shelf
 from stenocode.server.client import Editor
@@ -40,6 +41,8 @@ def test_a_new_champion_is_taken_up_and_a_damaged_one_is_not(model_home, project
         shelf.publish(name, 8, tmp_path / "empty")
         assert "ledger_total" in tab.complete() and tab.status["model"].endswith("/7")
         assert len(editor.messages) == 1 and "could not load" in editor.messages[0]
+        shelf.publish(name, 8, shelf.find())
+        assert tab.complete() and tab.status["model"].endswith("/8")
 
 
 def test_names_come_from_open_edited_and_saved_files(editor, root):
@@ -77,6 +80,20 @@ def test_secrets_in_open_files_never_reach_the_engine(editor, root):
     tab = editor.open(root / "a.py", text + "\n")
     tab.type(f"{text}\n{text}; ")
     assert set(tab.complete()) == {"connect", "password", "key"}
+
+
+def test_a_teams_champion_is_pulled_in_the_background(model_home, project, tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path / 'team.db'}")
+    name = shelf.name_for(project)
+    code = (
+        f"from stenocode.registry import shelf, versions as v; v.promote({name!r}, v.register({name!r}, shelf.find()))"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path)
+    with Editor(project, env={"STENO_HOME": str(tmp_path / "laptop")}, command=COMMAND) as editor:
+        tab, deadline = editor.open(project / "a.py", PYTHON + "amo"), time.monotonic() + 180
+        while not tab.complete() and time.monotonic() < deadline:
+            time.sleep(0.2)
+        assert "amount" in tab.complete()
 
 
 def test_a_registry_that_never_answers_changes_nothing(model_home, project):

@@ -171,6 +171,7 @@ def test_bad_requests_are_answered_and_the_server_goes_on(editor, root):
     tab = editor.open(root / "a.py", PYTHON + OPENING + TYPED)
     for body in (b"{not json", b"[]", b"\xff\xfe", b'{"jsonrpc": "2.0"}', b'{"jsonrpc": "2.0", "id": 0, "result": 1}'):
         editor.server.write(body)
+    editor.server.process.stdin.write(b'Content-Length: 5\r\n\r\n{"longer": "than it says"}')
     editor.server.notify(
         "textDocument/didChange",
         {"textDocument": {"uri": "file:///none.py", "version": 1}, "contentChanges": [{"text": ""}]},

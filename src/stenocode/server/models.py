@@ -48,6 +48,10 @@ class Model:
     abbreviations: dict[str, frozenset[str]]
 
 
+def _abbreviations(engine: "Engine") -> dict[str, frozenset[str]]:
+    return {language: frozenset(engine.abbreviations(language)) for language in LANGUAGES}
+
+
 def _locate(path: Path | None, workspaces: list[Path]) -> Origin:
     """A file's own repository comes first. Outside git, any folder above it may have been personalized."""
     folders: list[Path] = []
@@ -61,7 +65,7 @@ class Models:
     def __init__(self, warn: Callable[[str], None]) -> None:
         self._warn = warn
         self._worker = ThreadPoolExecutor(1, "engine")
-        self._loading: dict[str, tuple[Path, asyncio.Future[Model | None]]] = {}
+        self._loading: dict[str, tuple[object, asyncio.Future[Model | None]]] = {}
         self._pulls: dict[Path | None, tuple[float, subprocess.Popen[bytes]]] = {}
         # These three belong to the worker.
         self._models: dict[str, Model] = {}
@@ -77,9 +81,11 @@ class Models:
         for name in origin.names:
             if (folder := shelf.current(name)) is None:
                 continue
+            # A damaged version is restored under the same path, as a new folder.
+            stamp = folder, folder.stat().st_ino if folder.exists() else None
             known = self._loading.pop(name, None)
-            if known is None or known[0] != folder:
-                known = folder, asyncio.ensure_future(self._load(name, folder))
+            if known is None or known[0] != stamp:
+                known = stamp, asyncio.ensure_future(self._load(name, folder))
             self._loading[name] = known
             while len(self._loading) > _MOST_ENGINES:
                 del self._loading[oldest := next(iter(self._loading))]
@@ -128,7 +134,7 @@ class Models:
         for key, (origin, texts) in self._lessons.items():
             for language, text in texts.items() if name in origin.names else ():
                 engine.learn(f"{language}:{key}", text, language)
-        self._models[name] = Model(engine, {name: frozenset(engine.abbreviations(name)) for name in LANGUAGES})
+        self._models[name] = Model(engine, _abbreviations(engine))
         return self._models[name]
 
     def _learn(self, key: str, origin: Origin, texts: dict[str, str]) -> None:
@@ -137,6 +143,7 @@ class Models:
         if texts:
             self._lessons[key] = origin, texts
         for name, model in self._models.items():
+            model.abbreviations.update(_abbreviations(model.engine))  # The person may have pinned or banned a word.
             for language in earlier.keys() - texts.keys():
                 model.engine.forget(f"{language}:{key}")
             for language, text in texts.items() if name in origin.names else ():

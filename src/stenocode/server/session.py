@@ -229,10 +229,10 @@ class Session:
     def _mark(self, view: View, change: Change) -> bool:
         """Mark the word that this key has ended, if it was typed in full and is in the abbreviation set."""
         language, (row, column) = view.cell.language_at(change.start.row), change.start
-        if not (self.options.highlight and view.model and language):
+        if not (self.options.highlight and language):
             return False
         word = word_before(change.line, column, language)
-        if word not in view.model.abbreviations[language.name] or len(word) >= self.ledger.activity.run:
+        if word not in view.abbreviations.get(language.name, ()) or len(word) >= self.ledger.activity.run:
             return False
         if word_before(change.line, column + 1, language) == word + change.inserted:
             return False

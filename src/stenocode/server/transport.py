@@ -22,6 +22,7 @@ _log = logging.getLogger(__name__)
 # pygls keeps a future for ever for each message that one of its own handlers takes, and its documents go wrong at
 # form feeds. So it keeps only those that come once.
 _LEFT_TO_PYGLS = (types.INITIALIZE, types.INITIALIZED, types.SHUTDOWN, types.EXIT)
+_MOST_REMAINS = 1 << 24
 
 
 class _Protocol(LanguageServerProtocol):
@@ -42,8 +43,16 @@ class _Input(asyncio.StreamReader):
     """Standard input, on any platform. pygls's own reader goes to a thread and back three times for each message."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(limit=_MOST_REMAINS)
         threading.Thread(target=self._pump, args=[asyncio.get_running_loop()], daemon=True).start()
+
+    async def readline(self) -> bytes:
+        """After a message with a wrong length, its remains come before the next header: leave them out."""
+        try:
+            line = await super().readline()
+        except ValueError:  # Too long for a header.
+            return b"?"
+        return line[max(0, line.rfind(b"Content-Length:")) :]
 
     async def readexactly(self, n: int) -> bytes:
         # The request before this message must start first: its position is in the text as it was then.

@@ -1,7 +1,7 @@
 """The open files and notebooks, and the models that serve them."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -32,7 +32,7 @@ class View:
     cell: Cell
     document: Document
     highlights: Highlights
-    model: Model | None = None
+    abbreviations: dict[str, frozenset[str]] = field(default_factory=dict)  # Not the model, which could never be freed.
     is_ignored: bool = True
     status: tuple[str | None, str | None] | None = None
 
@@ -84,15 +84,16 @@ class Workspace:
             return None
         origin = located.result() if located.done() else await asyncio.shield(located)
         view.is_ignored = origin.is_ignored
-        view.model = None if view.buffer.skipped else await self.models.serving(origin)
-        message = TOO_LARGE if view.buffer.skipped else None if view.model else NO_MODEL
-        if view.status != (status := (view.model.engine.version if view.model else None, message)):
+        model = None if view.buffer.skipped else await self.models.serving(origin)
+        view.abbreviations = model.abbreviations if model else {}
+        message = TOO_LARGE if view.buffer.skipped else None if model else NO_MODEL
+        if view.status != (status := (model.engine.version if model else None, message)):
             view.status = status
             self._screen.status(view.buffer.uri, *status)
         if message == NO_MODEL and not self._told_no_model:
             self._told_no_model = True
             self._screen.warn(NO_MODEL)
-        return view.model
+        return model
 
     def teach(self, document: Document) -> None:
         """Queue the lesson at once, so that it comes before any request that follows."""
