@@ -126,6 +126,17 @@ def test_a_chunk_sees_the_chunks_of_its_language_and_no_prose():
     assert document.place(cell, Point(9, 0)).above == "b = 2\n"
 
 
+def test_the_remembered_context_equals_a_fresh_one():
+    chance, cell = random.Random(3), Cell(Buffer("file:///a.py", "a\nb\nc", 0), "python")
+    buffer, document = cell.buffer, Document("file:///a.py", None, [cell])
+    for _ in range(2000):
+        start, end = (buffer.point(row, chance.randint(0, 2)) for row in [chance.randint(0, 2)] * 2)
+        buffer.replace(start, end, chance.choice(["x", "y", "", "\n" * (len(buffer.lines) < 30)]))
+        if chance.random() < 0.5:
+            caret = buffer.point(chance.randint(0, 2), 1)
+            assert "".join(document.place(cell, caret).sides()).rstrip("\n") == "\n".join(buffer.lines).rstrip("\n")
+
+
 def test_bad_settings_are_named_and_a_doubtful_telemetry_value_means_off():
     options, complaints = Options().updated({"mode": "fast", "telemetry": "off", "highlight": False, "colour": 1})
     assert options == Options(telemetry=False, highlight=False)

@@ -88,6 +88,7 @@ class Buffer:
         self.layout = 0  # Rises when the rows that hold code may have changed.
         self._codec, self._unit_bytes = _CODECS[encoding]
         self._unchecked = range(0)  # Rows that have changed since secrets were last looked for.
+        self._streak = -1, 0  # The one row that the latest edits were on, and the revision before them.
         self._reset(text)
 
     @property
@@ -131,9 +132,15 @@ class Buffer:
         first = self.lines[start.row]
         lines = (first[: start.column] + text + self.lines[end.row][end.column :]).split("\n")
         self._splice(start.row, end.row + 1, lines)
+        row = start.row if start.row == end.row and len(lines) == 1 else -1
+        self._streak = self._streak if row == self._streak[0] else (row, self.revision)
         self.revision += 1
         self.layout += "\n" in old or "\n" in text or any("``" in line for line in (first, lines[0]))
         return Change(start, old, text, lines[0])
+
+    def stamp(self, but_for: int | None) -> tuple[int, int]:
+        """A value that changes whenever a row other than `but_for` does."""
+        return self.layout, self._streak[1] if self._streak[0] == but_for else self.revision
 
     def redacted(self, but_for: int | None = None) -> list[str]:
         """The lines without their secrets. The row `but_for` may be left raw, so typing on it costs nothing here."""
@@ -161,6 +168,6 @@ class Buffer:
         self.lines = [] if text is None else _normal(text).split("\n")
         self._characters = sum(map(len, self.lines)) + len(self.lines) - 1
         self._redacted = list(self.lines)
-        self._unchecked = range(len(self.lines))
+        self._unchecked, self._streak = range(len(self.lines)), (-1, 0)
         self.revision += 1
         self.layout += 1

@@ -92,17 +92,17 @@ class Tab:
         self.status: dict[str, Any] = {}
         self._editor, self._server = editor, editor.server
         self._offered: dict[str, Any] = {}
+        self._line_start = 0, 0  # An offset and its line, so that typing in a long text does not count every line.
         editor.tabs[uri] = self
 
     def item(self, language: str) -> dict[str, Any]:
         return {"uri": self.uri, "languageId": language, "version": self.version, "text": self.text}
 
     def position(self, offset: int) -> dict[str, int]:
-        text = self.text
-        start = max(text.rfind("\n", 0, offset), text.rfind("\r", 0, offset)) + 1
-        line = text.count("\n", 0, start)
-        if "\r" in text:
-            line += text.count("\r", 0, start) - text.count("\r\n", 0, start)
+        text, (known, line) = self.text, self._line_start if self._line_start[0] <= offset else (0, 0)
+        start = max(text.rfind("\n", known, offset) + 1, text.rfind("\r", known, offset) + 1, known)
+        line += text.count("\n", known, start) + text.count("\r", known, start) - text.count("\r\n", known, start)
+        self._line_start = start, line
         return {"line": line, "character": sum(map(self._width, text[start:offset]))}
 
     def offset(self, position: Mapping[str, int]) -> int:
@@ -120,6 +120,8 @@ class Tab:
     def edit(self, start: int, end: int, text: str) -> None:
         """Replace a span, and leave the cursor after the new text."""
         change = {"range": {"start": self.position(start), "end": self.position(end)}, "text": text}
+        if start < self._line_start[0]:
+            self._line_start = 0, 0
         self.text, self.cursor = self.text[:start] + text + self.text[end:], start + len(text)
         self.version += 1
         self.send({"uri": self.uri, "version": self.version}, [change])

@@ -84,27 +84,40 @@ class Document:
         self.uri, self.path, self.cells = uri, path, cells
         self.is_saved = False  # Since it was opened.
         self._scanners: dict[str, Scanner] = {}
+        self._context: tuple[object, str, str] | None = None  # Kept while only the caret's line changes.
 
     def place(self, cell: Cell, caret: Point) -> Place | None:
         """None in prose, and past the limits of size."""
         language, line = cell.language_at(caret.row), cell.buffer.lines[caret.row]
         if language is None or len(line) > MOST_LINE_CHARACTERS:
             return None
+        stamp = (
+            cell,
+            caret.row,
+            language,
+            [(other, other.buffer.stamp(caret.row if other is cell else None)) for other in self.cells],
+        )
+        if self._context is None or self._context[0] != stamp:
+            self._context = stamp, *self._around(cell, caret.row, language)
+        _, above, below = self._context
+        if len(above) + len(below) > 2 * MOST_CHARACTERS:
+            return None
+        scanner = self._scanners.setdefault(language.name, Scanner(language))
+        return Place(language, above, line, caret.column, below, scanner.at_end(above + line[: caret.column]))
+
+    def _around(self, cell: Cell, row: int, language: Language) -> tuple[str, str]:
         above: list[str] = []
         below: list[str] = []
         side = above
         for other in self.cells:
             for rows in (rows for rows, its_language in other.code() if its_language is language):
-                lines = other.buffer.redacted(but_for=caret.row if other is cell else None)
-                if other is cell and caret.row in rows:
-                    above += lines[rows.start : caret.row]
-                    side, rows = below, range(caret.row + 1, rows.stop)
+                lines = other.buffer.redacted(but_for=row if other is cell else None)
+                if other is cell and row in rows:
+                    above += lines[rows.start : row]
+                    side, rows = below, range(row + 1, rows.stop)
                 side += lines[rows.start : rows.stop]
-        before, after = "\n".join([*above, ""]), "\n".join(below)
-        if len(before) + len(after) > 2 * MOST_CHARACTERS:
-            return None
-        scanner = self._scanners.setdefault(language.name, Scanner(language))
-        return Place(language, before, line, caret.column, after, scanner.at_end(before + line[: caret.column]))
+        above.append("")
+        return "\n".join(above), "\n".join(below)
 
     def texts(self) -> dict[str, str]:
         """All the code, by language."""
