@@ -97,6 +97,20 @@ def test_a_context_and_its_next_line_mask_as_the_whole_does(substitution, langua
     assert masked.line(line) == masked.line(line) and masked.context == before
 
 
+@seeded
+@given(substitutions, each_language, any_code, any_code)
+def test_an_earlier_context_changes_nothing(substitution, language, first, more):
+    earlier = substitution.open(first, language)
+    kept, later = earlier.context, substitution.open(first + more, language)
+    fresh = Substitution(substitution.common).open(first + more, language)
+    assert (later.context, later.line(first), later.restore(kept)) == (
+        fresh.context,
+        fresh.line(first),
+        fresh.restore(kept),
+    )
+    assert earlier.context == kept
+
+
 def test_common_names_are_those_that_many_repositories_use():
     files = [("a", "python", "shared\n" * 9 + "local\n" * 30), ("b", "python", "shared\n" * 9)]
     assert Substitution.fit(files, names=1).common == {"python": {"shared"}}

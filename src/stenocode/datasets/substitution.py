@@ -4,12 +4,11 @@ Comments and the literal contents of R vectors go, strings and long numbers beco
 becomes `varK`. A user's own name that looks like a placeholder is always replaced too, so the two never meet.
 """
 
-import copy
 import re
 import zlib
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from stenocode import languages, storage
@@ -29,6 +28,7 @@ _BRACKETS = frozenset("()[]{}")
 class Substitution:
     common: Mapping[str, frozenset[str]] | None = None
     """The names that stay, by language. With None, all names do."""
+    _latest: dict[str, "Masked"] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @classmethod
     def fit(cls, files: Iterable[tuple[str, str, str]], names: int = 2000) -> "Substitution":
@@ -58,28 +58,47 @@ class Substitution:
         storage.write_json(path, {"format": FORMAT, "common": common})
 
     def open(self, context: str, language: str) -> "Masked":
+        """While the user types down a file, only the new lines are masked."""
         definition = languages.named(language)
-        return Masked(definition, None if self.common is None else self.common.get(definition.name, ()), context)
+        known = self._latest.get(definition.name)
+        if known is None or not known.leads_to(context):
+            known = Masked(definition, None if self.common is None else self.common.get(definition.name, ()))
+        self._latest[definition.name] = masked = known.extended(context)
+        return masked
 
 
 class Masked:
     """A masked context. Cut at a line start, a context's masked text is a prefix of the whole's."""
 
-    def __init__(self, language: languages.Language, common: Container[str] | None, context: str) -> None:
+    def __init__(self, language: languages.Language, common: Container[str] | None) -> None:
         self._language, self._common = language, common
         self._masks: dict[str, str] = {}
         self._originals: dict[str, str] = {}
         self._last = "\n"  # The last token written.
         self._in_vector = self._after_comment = False
         self._space = ""  # Held back until it is known that no comment follows.
-        tokens = language.lex(context)
+        self._settled = self._masked_settled = ""  # The finished lines. The fields above are the state after them.
+        self._tail = self._masked_tail = ""  # The unfinished line, which is lexed again with whatever continues it.
+        self._named = self  # The state after the tail.
+
+    @property
+    def context(self) -> str:
+        return self._masked_settled + self._masked_tail
+
+    def leads_to(self, context: str) -> bool:
+        return context.startswith(self._settled) and not self._settled.endswith("\r")
+
+    def extended(self, context: str) -> "Masked":
+        """The masked form of a context that this one leads to."""
+        new, tokens = self._fork(), self._language.lex(context[len(self._settled) :])
         restart = next((at + 1 for at in reversed(range(len(tokens))) if tokens[at][0] == NEWLINE), 0)
-        settled = self._write(tokens[:restart])
-        # The unfinished last line is lexed again with whatever continues it.
-        self._tail = "".join(text for _, text in tokens[restart:])
-        self._named = self._fork()
-        self._masked_tail = self._named._write(tokens[restart:]) + self._named._space
-        self.context = settled + self._masked_tail
+        new._masked_settled += new._write(tokens[:restart])
+        new._tail = "".join(text for _, text in tokens[restart:])
+        new._settled = context[: len(context) - len(new._tail)]
+        new._named = named = new._fork()
+        named._named = named  # Or each context would keep all those before it alive.
+        new._masked_tail = named._write(tokens[restart:]) + named._space
+        return new
 
     def line(self, text: str) -> str:
         """Mask text that continues the context. The result is empty if all of it is removed."""
@@ -105,7 +124,8 @@ class Masked:
         return "".join(parts) + text[position:]
 
     def _fork(self) -> "Masked":
-        fork = copy.copy(self)
+        fork = object.__new__(Masked)  # copy.copy takes longer than masking a line does.
+        fork.__dict__.update(self.__dict__)
         fork._masks, fork._originals = dict(self._masks), dict(self._originals)
         return fork
 
