@@ -86,7 +86,7 @@ def base_files(snapshot: Snapshot) -> pl.DataFrame:
     files = _within(snapshot, max(_PROJECT_BYTES, _LANGUAGE_BYTES // 8 // len(snapshot.repositories)), _LANGUAGE_BYTES)
     by_family = pl.col("split") == "test"
     share = by_family.mean().over("language")
-    enough = (pl.col("family").n_unique().over("language") >= _LEAST_FAMILIES) & (share > 0) & (share < 0.5)
+    enough = (pl.col("family").n_unique().over("language") >= _LEAST_FAMILIES) & share.is_between(0.02, 0.5)
     by_file = pl.Series(list(map(documents.is_held_out, files["path"]))) & (len(files) >= findings.LEAST_FILES)
     return files.with_columns(by_family=enough, held_out=pl.when(enough).then(by_family).otherwise(by_file))
 
