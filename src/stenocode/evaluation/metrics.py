@@ -11,6 +11,8 @@ from stenocode.datasets.cases import LINE_TASKS
 from stenocode.datasets.rows import RCED_GROUPS
 
 _RESAMPLES = 1000
+_LEAST_FILES = 5  # With fewer, the bootstrap draws cases.
+_LEAST_IN_BIN = 10
 _Z = 1.96
 _THRESHOLDS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 _BINS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97)
@@ -34,7 +36,8 @@ def continues(suggestion: str, rest: str) -> bool:
 def mean(results: pl.DataFrame, value: pl.Expr, weight: pl.Expr | None = None) -> Figure:
     """A weighted mean of values from 0 to 1. Cases of one file are alike, so the bootstrap draws whole files."""
     rows = results.with_columns(value=value.cast(pl.Float64), weight=pl.lit(1.0) if weight is None else weight)
-    files = rows.group_by("repository", "path", maintain_order=True)
+    enough = rows.n_unique(["repository", "path"]) >= _LEAST_FILES
+    files = rows.with_row_index().group_by(["repository", "path"] if enough else "index", maintain_order=True)
     sums = files.agg(top=(pl.col("value") * pl.col("weight")).sum(), bottom=pl.col("weight").sum())
     totals = sums.select("top", "bottom").to_numpy().astype(float)
     drawn = totals[np.random.default_rng(0).integers(len(totals), size=(_RESAMPLES, len(totals)))].sum(axis=1)
@@ -112,7 +115,12 @@ def reliability(results: pl.DataFrame) -> dict[str, list[dict[str, float]]]:
     bins = answered.group_by("task", bin=place).agg(
         stated=pl.col("probability").mean(), right=_RIGHT.mean(), n=pl.len()
     )
-    tasks = bins.sort("task", "bin").drop("bin").partition_by("task", as_dict=True, include_key=False)
+    tasks = (
+        bins.filter(pl.col("n") >= _LEAST_IN_BIN)
+        .sort("task", "bin")
+        .drop("bin")
+        .partition_by("task", as_dict=True, include_key=False)
+    )
     return {str(task): part.to_dicts() for (task,), part in tasks.items()}
 
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from markupsafe import Markup
 
 _STYLE = Markup("""
-body{font:15px/1.5 system-ui,sans-serif;color:#1c2330;background:#fff;max-width:1080px;margin:2em auto;padding:0 1em}
+body{font:15px/1.5 system-ui,sans-serif;color:#1c2330;background:#fff;max-width:1100px;margin:2em auto;padding:0 1em}
 h2{margin-top:1.8em;border-bottom:1px solid #d8dde6}.scroll{overflow-x:auto}table{border-collapse:collapse;margin:1em 0}
 td,th{padding:.3em .8em;text-align:left;border-bottom:1px solid #e6e9ef;font-variant-numeric:tabular-nums}
-code{font:13px ui-monospace,monospace;white-space:pre-wrap;overflow-wrap:anywhere}
+small{color:#555;white-space:nowrap}code{font:13px ui-monospace,monospace;white-space:pre-wrap;overflow-wrap:anywhere}
 svg{width:520px;max-width:100%;font:12px system-ui,sans-serif;vertical-align:top}svg .title{font-weight:600}
 """)
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
@@ -36,6 +36,10 @@ def paragraph(text: str) -> Markup:
 
 def code(text: str) -> Markup:
     return Markup("<code>{}</code>").format(text)
+
+
+def with_note(text: str, note: str) -> Markup:
+    return Markup("<strong>{}</strong><br><small>{}</small>").format(text, note)
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> Markup:

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from stenocode.cli.declare import columns
 from stenocode.evaluation.findings import Findings
 from stenocode.evaluation.metrics import Figure
-from stenocode.evaluation.page import bar_plot, code, line_plot, page, paragraph, section, table
+from stenocode.evaluation.page import bar_plot, code, line_plot, page, paragraph, section, table, with_note
 
 TOO_SMALL = "This code was too small to evaluate: it has too few files or lines to hold any out."
 _MEASURES = {
@@ -98,7 +98,10 @@ def _plots(findings: Findings) -> list[Markup]:
 def _results(findings: Findings) -> list[Markup]:
     if findings["too_small"]:
         return [paragraph(TOO_SMALL)]
-    headline = [[_MEASURES[key], *cells, _PAPERS.get(key, "")] for key, cells in _headline(findings)]
+    headline = [
+        [_MEASURES[key], *(with_note(*cell.partition(" ")[::2]) for cell in cells), _PAPERS.get(key, "")]
+        for key, cells in _headline(findings)
+    ]
     groups = [
         [
             row["language"],
