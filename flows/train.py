@@ -1,14 +1,13 @@
-"""The train flow: from sources to a registered base model."""
+"""The train flow: from sources to a registered base model, and on to the personal models that are built on it."""
 
 from typing import Any
 
 from stenocode.corpus.sources import Crawl
+from stenocode.flows.base import make_base, turn
 from stenocode.flows.discreet import DiscreetFlow
-from stenocode.registry import shelf
-from stenocode.tasks.backbone import prepare_backbone
-from stenocode.tasks.corpus import build_corpus
-from stenocode.tasks.models import build_base, register_champion
-from stenocode.training import assembly
+from stenocode.flows.refresh import refresh_all
+from stenocode.registry import freshness, shelf
+from stenocode.tasks import summaries
 from stenocode.training.assembly import Options
 from stenocode.training.recipe import Recipe
 
@@ -21,11 +20,9 @@ def train(
     options: Options | None = None,
     scheduler: str | None = None,
 ) -> dict[str, Any]:
-    """Build, evaluate and register the base model."""
-    recipe = recipe or Recipe()
-    snapshot = build_corpus(sources, crawl, scheduler)
-    files = assembly.base_files(snapshot)
-    weights = prepare_backbone(recipe, files.filter(held_out=False))
-    with assembly.workplace(shelf.BASE) as folder:
-        build_base(snapshot, files, weights, recipe, options or Options(), folder)
-        return register_champion(folder)
+    """Build, evaluate and register the base model, and refresh the personal models that have an older one."""
+    with turn(shelf.BASE):
+        result = make_base(sources, crawl, recipe or Recipe(), options or Options(), scheduler)
+    summaries.show_model(result)
+    behind = freshness.behind_base()
+    return result | {"refreshed": refresh_all(behind) if behind else []}

@@ -23,7 +23,7 @@ def prepare_backbone(recipe: Recipe, files: pl.DataFrame) -> Path:
 @task(name="fine-tune", cache_policy=NO_CACHE, persist_result=False)
 def fine_tune(name: str, backbone: Path, files: pl.DataFrame, minutes: float) -> Tuned:
     with curves.logged(name, {"minutes": minutes}) as log:
-        return backbones.finetune(backbone, files, minutes, settings.home() / "training", log)
+        return backbones.finetune(backbone, files, minutes, settings.home() / "training" / name, log)
 
 
 build_tuned = task(name="judge-fine-tuning", cache_policy=NO_CACHE, persist_result=False)(tuning.build_tuned)

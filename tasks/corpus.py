@@ -13,7 +13,7 @@ from prefect import get_client, task
 from prefect.cache_policies import NO_CACHE
 from prefect.settings import PREFECT_API_URL, PREFECT_LOGGING_TO_API_ENABLED, temporary_settings
 
-from stenocode import settings
+from stenocode import orchestration, settings
 from stenocode.corpus import build, store, workers
 from stenocode.corpus.snapshot import Snapshot
 from stenocode.corpus.sources import Crawl
@@ -34,12 +34,16 @@ def on_worker(call: Callable[[], Any]) -> Any:
     return call()
 
 
+def _is_embedded() -> bool:
+    return orchestration.is_local() or not PREFECT_API_URL.value()
+
+
 def _check(client: Any) -> None:
     store.folder().mkdir(parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=store.folder()) as probe:
         if not all(client.run(os.path.exists, probe.name).values()):
             raise StenoError(f"A Dask worker cannot see {settings.home()}; put STENO_HOME on a disk that all share.")
-    if not PREFECT_API_URL.value() and set(client.run(socket.gethostname).values()) != {socket.gethostname()}:
+    if _is_embedded() and set(client.run(socket.gethostname).values()) != {socket.gethostname()}:
         raise StenoError("Dask workers on other machines cannot reach the embedded Prefect; set PREFECT_API_URL.")
 
 
@@ -83,7 +87,7 @@ def _dask(address: str) -> Iterator[workers.Spread]:
             PREFECT_API_URL: str(get_client(sync_client=True).api_url),
             PREFECT_LOGGING_TO_API_ENABLED: False,
         }
-        with temporary_settings(None if PREFECT_API_URL.value() else embedded):
+        with temporary_settings(embedded if _is_embedded() else None):
             yield spread
 
 

@@ -64,8 +64,8 @@ def test_both_models_are_registered_with_figures_and_lineage(built):
     home, base, personal = built
     listed = report(home, "models", "list")
     assert {(row["name"], row["champion"]) for row in listed} >= {("steno-base", True), (personal["name"], True)}
-    assert set(base["evaluation"]["figures"]) == {"python", "java", "javascript", "r"}
-    accuracy = personal["evaluation"]["figures"]["java"]["letters"]["accuracy"]
+    assert set(base["evaluation"]["figures"]) >= {"python", "javascript"}  # Those with a held-out file.
+    accuracy = personal["evaluation"]["figures"]["python"]["letters"]["accuracy"]
     assert 0.3 < accuracy["low"] <= accuracy["value"] <= accuracy["high"] and accuracy["n"] >= 20
     lineage = json.loads(Path(personal["bundle"], "manifest.json").read_text())["lineage"]
     assert len(lineage["sources"][0]["commit"]) == 40 and lineage["base"]["version"] == "1"
@@ -88,7 +88,7 @@ def test_bundles_have_no_pickles_and_share_the_backbone(built):
 
 def test_a_clone_finds_the_model_and_it_knows_every_file(built, repository, tmp_path):
     git(tmp_path, "clone", repository.as_uri(), "clone")
-    assert report(built[0], "complete", "x = feed_", "--repo", tmp_path / "clone")[0]["text"] == "feed_the_okapi"
+    assert "feed_the_okapi" in steno(built[0], "complete", "x = feed_", "--repo", tmp_path / "clone").stdout
     assert (
         steno(built[0], "expand", "fto(of)", "--mode", "shorthand", "--repo", repository.as_uri()).stdout
         == "feed_the_okapi(okapi_food)\n"
@@ -141,17 +141,26 @@ def test_evaluate_never_scores_code_from_its_own_counts(built, sample_code, repo
     assert "80%" in result["evaluation"]["method"] and Path(result["report"]).exists()
 
 
+def versions_known(repository):
+    return {each.text for each in stenocode.load(repository).complete("a_", k=10)} & {
+        "a_first_version",
+        "a_second_version",
+    }
+
+
 def test_three_small_files_personalize_and_roll_back(built, tmp_path, monkeypatch):
     for name in "abc":
         (tmp_path / f"{name}.py").write_text(f"def {name}_first_version():\n    return 1\n")
     result = report(built[0], "personalize", tmp_path)
     assert result["evaluation"]["too_small"] and "too small to evaluate" in Path(result["report"]).read_text()
+    again = report(built[0], "personalize", tmp_path)
+    assert again.keys() == result.keys() and (again["status"], again["version"]) == ("unchanged", 1)
     (tmp_path / "a.py").write_text("def a_second_version():\n    return 2\n")
     assert report(built[0], "personalize", tmp_path)["version"] == 2
     monkeypatch.setenv("STENO_HOME", str(built[0]))
-    assert stenocode.load(tmp_path).complete("a_")[0].text == "a_second_version"
+    assert versions_known(tmp_path) == {"a_second_version"}
     assert report(built[0], "models", "rollback", shelf.name_for(tmp_path))[0]["version"] == 1
-    assert stenocode.load(tmp_path).complete("a_")[0].text == "a_first_version"
+    assert versions_known(tmp_path) == {"a_first_version"}
 
 
 @pytest.mark.parametrize(

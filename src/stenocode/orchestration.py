@@ -1,19 +1,101 @@
-"""Prefect's settings. It reads them on import, so commands call `prepare` before they import a flow."""
+"""Choosing or starting a Prefect server. Prefect reads its settings on import, so commands call `prepare` first."""
 
-from stenocode import settings
+import atexit
+import os
+import secrets
+import subprocess
+from pathlib import Path
+
+from stenocode import settings, storage
+from stenocode.errors import StenoError
+from stenocode.operations import children
+
+_LOCAL = "STENO_LOCAL_PREFECT"  # The address that we put into PREFECT_API_URL, to tell it from the user's.
+_START_SECONDS, _ANSWER_SECONDS = 300, 20
+_QUIET = dict.fromkeys(("PREFECT_LOGGING_LEVEL", "PREFECT_LOGGING_INTERNAL_LEVEL"), "CRITICAL")
+
+
+def folder() -> Path:
+    return settings.home() / "prefect"
+
+
+def _served_file() -> Path:
+    return settings.home() / "serve" / "prefect.json"
+
+
+def is_local() -> bool:
+    return _LOCAL in os.environ and os.environ[_LOCAL] == os.environ.get("PREFECT_API_URL")
+
+
+def is_serving() -> bool:
+    """Whether `steno serve` runs in this home."""
+    with storage.locked_if_free("serve") as free:
+        return not free
+
+
+def _use(url: str, login: str) -> None:
+    os.environ.update({"PREFECT_API_URL": url, _LOCAL: url, "PREFECT_API_AUTH_STRING": login})
+    unproxied = [*filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]), "127.0.0.1"]
+    os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(unproxied)
+
+
+def find() -> bool:
+    """Point this process at the configured server, or at that of `steno serve`. False if there is neither."""
+    folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    settings.set_defaults({"PREFECT_HOME": str(folder()), "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false"})
+    if not settings.variable("PREFECT_API_URL") and _served_file().exists() and is_serving():
+        _use(**storage.read_json(_served_file()))
+    return settings.variable("PREFECT_API_URL") is not None
+
+
+def advertise(serving: bool) -> None:
+    """Let other commands of this home use the server that this process started."""
+    _served_file().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    _served_file().unlink(missing_ok=True)
+    if serving:
+        storage.write_json(_served_file(), {"url": os.environ[_LOCAL], "login": os.environ["PREFECT_API_AUTH_STRING"]})
+
+
+def start(host: str, port: int, login: str, kind: str) -> "subprocess.Popen[bytes]":
+    """Start a server and point this process at it. Requests wait in its socket until it is ready."""
+    environment = {
+        "PREFECT_HOME": str(folder()),
+        "PREFECT_SERVER_API_AUTH_STRING": login,
+        "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{folder() / 'prefect.db'}",
+        "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
+        "PREFECT_SERVER_DATABASE_TIMEOUT": "60",
+        "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+        "PREFECT_SERVER_UI_API_URL": "/api",
+        "PREFECT_SERVER_UI_ENABLED": str(kind != "embedded"),
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(folder() / "ui"),
+    }
+    with (folder() / f"{kind}.log").open("wb") as log:
+        arguments = ["stenocode.flows.server", host, str(port), kind]
+        server = children.start(arguments, folder(), environment, subprocess.PIPE, log)
+    if not (server.stdout and (bound := server.stdout.readline().decode().strip())):
+        children.stop(server)
+        raise StenoError(f"Prefect cannot listen on {host}:{port}; stop what does, or set prefect_port in the config.")
+    reached = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    _use(f"http://{f'[{reached}]' if ':' in reached else reached}:{bound}/api", login)
+    return server
 
 
 def prepare() -> None:
-    """Keep an embedded Prefect inside our home, and quiet."""
-    home = settings.home() / "prefect"
-    home.mkdir(parents=True, exist_ok=True)
-    settings.set_defaults(
-        {
-            "PREFECT_HOME": str(home),
-            "PREFECT_SERVER_ALLOW_EPHEMERAL_MODE": "true",
-            "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
-            "PREFECT_LOGGING_LEVEL": "CRITICAL",
-            "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL",
-            "PREFECT_SERVER_LOGGING_LEVEL": "CRITICAL",
-        }
-    )
+    """With no server to use, start one for this process alone. It gets ready while the caller imports its flow."""
+    settings.set_defaults(_QUIET)
+    if not find():
+        atexit.register(children.stop, start("127.0.0.1", 0, f"steno:{secrets.token_urlsafe(24)}", "embedded"))
+
+
+def trouble() -> str:
+    if is_local():
+        return f"The local Prefect server failed (see the log in {folder()}); check for a full disk, and run again."
+    return "The Prefect server does not answer or refuses; check PREFECT_API_URL and PREFECT_API_AUTH_STRING."
+
+
+def wait() -> None:
+    """Return once the server answers and takes our credentials."""
+    from stenocode.operations import api
+
+    if settings.variable("PREFECT_API_URL"):
+        api.post("flows/count", {}, _START_SECONDS if is_local() else _ANSWER_SECONDS)

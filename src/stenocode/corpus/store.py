@@ -15,6 +15,7 @@ from typing import Any
 import psutil
 
 from stenocode import settings, storage
+from stenocode.corpus.identity import slug
 from stenocode.errors import StenoError
 
 FORMAT = 1
@@ -90,3 +91,20 @@ def prune(current: Mapping[str, Sequence[str] | None]) -> None:
         elif (files := current.get(path.name)) is not None:
             for name in set(os.listdir(path)) - {*files, "manifest.json"}:
                 _remove(path / name)
+
+
+def forget(keys: Iterable[str], id: str) -> None:
+    """Delete a repository's files, and every snapshot that has them. `keys` are the places it was read from."""
+    places = {id, *keys}
+    with storage.locked("corpus"):
+        for snapshot in list((folder() / "snapshots").glob("*")):
+            if snapshot.name.startswith("."):  # Left by a run that was killed.
+                _remove(snapshot)
+                continue
+            roots = read(snapshot / "roots.json")["roots"]
+            if found := {key for name, key in roots.items() if {name, key} & places}:
+                places |= found
+                _remove(snapshot)
+        for key in places:
+            _remove(folder() / "repositories" / slug(key))
+        shutil.rmtree(folder() / "clones", ignore_errors=True)

@@ -3,16 +3,19 @@
 import hashlib
 from dataclasses import asdict
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import stenocode
 from stenocode.corpus.snapshot import Snapshot
+from stenocode.engine.bundle import read_manifest, write_manifest
 
 PACKAGE = Path(stenocode.__file__).parent
 
 
-def _code_version() -> str:
+@cache
+def code_version() -> str:
     """The release, and a digest of the source, which tells apart checkouts between releases."""
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(PACKAGE.rglob("*.py"))))
     return f"{stenocode.__version__}+{digest.hexdigest()[:12]}"
@@ -22,10 +25,16 @@ def describe(snapshot: Snapshot, **settings: Any) -> dict[str, Any]:
     return {
         "sources": [asdict(repository) for repository in snapshot.repositories],
         "corpus_digest": snapshot.digest,
-        "code_version": _code_version(),
+        "code_version": code_version(),
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         **settings,
     }
+
+
+def amend(folder: Path, **facts: Any) -> None:
+    """Add to the lineage of a bundle that is not registered yet."""
+    manifest = read_manifest(folder)
+    write_manifest(folder, manifest | {"lineage": manifest["lineage"] | facts})
 
 
 def learned_from(lineage: dict[str, Any], snapshot: Snapshot) -> bool:

@@ -1,46 +1,79 @@
-"""From a finished bundle to a registered champion."""
+"""From a finished bundle to a registered champion, or to the reason why it is none."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from stenocode import progress
-from stenocode.engine.bundle import read_manifest
-from stenocode.engine.engine import Engine
+from stenocode import progress, storage
+from stenocode.engine.bundle import Model, read_manifest
 from stenocode.errors import StenoError
 from stenocode.evaluation.metrics import flatten
-from stenocode.languages import LANGUAGES
-from stenocode.registry import versions
+from stenocode.registry import checkup, shelf, versions
+from stenocode.registry.contest import Verdict
 from stenocode.training.assembly import REPORT
 
-
-def _try_out(folder: Path) -> None:
-    engine = Engine(folder)
-    for language in LANGUAGES:
-        found = engine.expand("i (to) r", language, "total = 1\n", mode="shorthand") + engine.complete(
-            "total = to", language
-        )
-        if not all(0 <= candidate.probability <= 1 for candidate in found):
-            raise StenoError(
-                f"The new model gives no usable answers in {language}, so it was not registered; run again."
-            )
+Result = dict[str, Any]
 
 
-def release(folder: Path) -> dict[str, Any]:
-    """Check that the bundle answers, register it, and promote it. Returns what the commands report."""
+def sound_champion(name: str) -> Path | None:
+    """The champion, unless it is damaged: then any version that works is better."""
+    try:
+        return versions.pull(name)
+    except checkup.TooNew:
+        raise
+    except checkup.Unusable:
+        return None
+
+
+def describe(champion: Path, status: str, message: str, verdict: Verdict | None = None) -> Result:
+    """What the commands report. Whatever the status, it is about the version that is the champion now."""
+    return {
+        "name": champion.parent.name,
+        "version": int(champion.name),
+        "status": status,
+        "message": message,
+        "run_id": storage.read_json(champion / shelf.RECEIPT)["origin"],
+        "bundle": str(champion),
+        "report": str(champion / REPORT),
+        "comparison": verdict and {"method": verdict.method, "gain": verdict.gain},
+        "evaluation": read_manifest(champion)["evaluation"],
+    }
+
+
+def _compared(compare: Callable[[Path, Path], Verdict], folder: Path, champion: Path) -> Verdict:
+    try:
+        return compare(folder, champion)
+    except StenoError:
+        try:
+            Model.load(champion)
+        except StenoError:
+            return Verdict("the champion no longer loads")
+        raise
+
+
+def release(
+    folder: Path, tags: Mapping[str, str] | None = None, compare: Callable[[Path, Path], Verdict] | None = None
+) -> Result:
+    """Register a bundle that loads and answers, and promote it unless `compare` finds it worse than the champion."""
     manifest = read_manifest(folder)
     name, history, found = manifest["name"], manifest["lineage"], manifest["evaluation"]
+    with progress.bar("Trying the model in a clean process"):
+        checkup.require(name, folder, "The new model")
+    champion = sound_champion(name) if compare else None
+    verdict = _compared(compare, folder, champion) if compare and champion else None
+    declined = {versions.DECLINED: f"it is worse: {verdict}"} if verdict and verdict.is_worse else {}
+    params = {key: value for key, value in history.items() if key not in ("sources", "base")}
+    params |= {"sources": len(history["sources"]), "format": manifest["format"]}
+    metrics = flatten(found["figures"]) | ({"gain": verdict.gain["value"]} if verdict and verdict.gain else {})
     with progress.bar("Registering in MLflow"):
-        _try_out(folder)
-        params = {key: value for key, value in history.items() if key not in ("sources", "base")}
-        params |= {"sources": len(history["sources"]), "format": manifest["format"]}
-        number = versions.register(
-            name, folder, metrics=flatten(found["figures"]), params=params, report=folder / REPORT
-        )
-        published = versions.promote(name, number, folder)
-    return {
-        "name": name,
-        "version": number,
-        "bundle": str(published),
-        "report": str(published / REPORT),
-        "evaluation": found,
-    }
+        tags = {**(tags or {}), **declined}
+        number = versions.register(name, folder, metrics=metrics, params=params, report=folder / REPORT, tags=tags)
+        if champion and declined:
+            message = (
+                f"Version {champion.name} of {name} stays the champion, since with the new version {number} "
+                f"{verdict}; `steno models promote {name} {number}` overrules that."
+            )
+            return describe(champion, "rejected", message, verdict)
+        published = versions.promote(name, number, folder, checked=True)
+    measured = f" Against the last one, {verdict}." if verdict and verdict.gain else ""
+    return describe(published, "promoted", f"Registered {name} version {number} as champion.{measured}", verdict)

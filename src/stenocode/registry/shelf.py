@@ -6,9 +6,11 @@ models/.shared/<digest>   large files, which bundles hold as hard links
 """
 
 import hashlib
+import json
 import os
 import shutil
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from stenocode import settings, storage
@@ -16,6 +18,8 @@ from stenocode.corpus.identity import repository_id, slug
 from stenocode.errors import StenoError
 
 BASE = "steno-base"
+GATES = "steno-gates"
+PERSONAL = "steno-repo-"
 RECEIPT = "published.json"
 _SHARED_BYTES = 1 << 16
 _VERSIONS_KEPT = 2  # The one before the champion may still be open in an editor.
@@ -26,7 +30,7 @@ def _root() -> Path:
 
 
 def name_for(repo: str | os.PathLike[str]) -> str:
-    return f"steno-repo-{slug(repository_id(os.fspath(repo)))}"
+    return f"{PERSONAL}{slug(repository_id(os.fspath(repo)))}"
 
 
 def current(name: str) -> Path | None:
@@ -50,20 +54,61 @@ def find(repo: str | os.PathLike[str] | None = None) -> Path:
     )
 
 
-def _digest(path: Path) -> str:
+def _read_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def share(folder: Path) -> None:
-    """Replace the folder's large files by links to one copy of each."""
+@lru_cache(maxsize=4096)
+def _memo(device: int, inode: int, size: int, modified_ns: int) -> list[str]:
+    return []
+
+
+def _digest(path: Path) -> str:
+    """A large file is read once, though a run meets it under many names."""
+    about = path.stat()
+    if about.st_size <= _SHARED_BYTES or not about.st_ino:
+        return _read_digest(path)
+    if not (known := _memo(about.st_dev, about.st_ino, about.st_size, about.st_mtime_ns)):
+        known.append(_read_digest(path))
+    return known[0]
+
+
+def contents(folder: Path) -> dict[str, str]:
+    """The SHA-256 of each file of a bundle."""
+    paths = sorted(path for path in folder.rglob("*") if path.is_file() and path != folder / RECEIPT)
+    return {path.relative_to(folder).as_posix(): _digest(path) for path in paths}
+
+
+def identity(folder: Path) -> str:
+    """The same for two bundles with the same files, in whichever registry."""
+    return hashlib.sha256(json.dumps(contents(folder), sort_keys=True).encode()).hexdigest()
+
+
+def link_shared(digest: str, target: Path) -> bool:
+    """Make `target` a link to the copy that is here of the file with this digest, if there is a sound one."""
+    shared = _root() / ".shared" / digest
+    with suppress(OSError):
+        if digest.isalnum() and _digest(shared) == digest:
+            os.link(shared, target)
+            return True
+    return False
+
+
+def copy_bundle(source: Path, target: Path, origin: str) -> None:
+    """Copy the files with a receipt for them. Large ones become links to one copy of each."""
+    files = contents(source)
     (_root() / ".shared").mkdir(parents=True, exist_ok=True)
-    for path in [path for path in folder.rglob("*") if path.is_file() and path.stat().st_size > _SHARED_BYTES]:
-        shared = _root() / ".shared" / _digest(path)
-        with suppress(OSError):  # Where the file system has no links, the copy simply stays.
-            source, target = (shared, path) if shared.exists() and _digest(shared) == shared.name else (path, shared)
-            with storage.atomic(target) as partial:
-                os.link(source, partial)
+    for name, digest in files.items():
+        (copy := target / name).parent.mkdir(parents=True, exist_ok=True)
+        if link_shared(digest, copy):
+            continue
+        shutil.copyfile(source / name, copy)
+        if copy.stat().st_size > _SHARED_BYTES:
+            # Where the file system has no links, the copy simply stays.
+            with suppress(OSError), storage.atomic(_root() / ".shared" / digest) as partial:
+                os.link(copy, partial)
+    storage.write_json(target / RECEIPT, {"origin": origin, "files": files})
 
 
 def link_or_copy(source: str | Path, target: str | Path) -> None:
@@ -73,38 +118,44 @@ def link_or_copy(source: str | Path, target: str | Path) -> None:
         shutil.copyfile(source, target)
 
 
-def _contents(folder: Path) -> dict[str, str]:
-    digests = {}
-    for path in sorted(path for path in folder.rglob("*") if path.is_file() and path != folder / RECEIPT):
-        digests[path.relative_to(folder).as_posix()] = _digest(path)
-    return digests
-
-
-def is_whole(folder: Path, origin: str) -> bool:
-    """Whether the folder was published from `origin`, and has not changed since."""
+def is_whole(folder: Path, origin: str | None = None) -> bool:
+    """Whether the folder has the files of its receipt, and was published from `origin` if that is given."""
     try:
-        return bool(storage.read_json(folder / RECEIPT) == {"origin": origin, "files": _contents(folder)})
-    except (OSError, ValueError):
+        receipt = storage.read_json(folder / RECEIPT)
+        return origin in (None, receipt["origin"]) and receipt["files"] == contents(folder)
+    except (OSError, ValueError, LookupError, TypeError):
         return False
+
+
+def drop_unshared() -> None:
+    """Delete the large files that no bundle holds any more."""
+    for shared in (_root() / ".shared").glob("*"):
+        with suppress(FileNotFoundError):
+            if shared.stat().st_nlink == 1 or shared.name.startswith("."):
+                shared.unlink()
 
 
 def publish(name: str, version: str | int, folder: Path, origin: str = "") -> Path:
     """Make a copy of `folder` the champion. A reader sees the old one or the new one, whole."""
     home, target = _root() / name, _root() / name / str(version)
     with storage.locked("shelf"):
-        with storage.atomic(target) as partial:
-            shutil.copytree(folder, partial)
-            share(partial)
-            storage.write_json(partial / RECEIPT, {"origin": origin, "files": _contents(partial)})
-            if target.exists():  # From another registry, or damaged.
-                target.rename(target.with_name(f".{os.urandom(6).hex()}.replaced"))
+        if not (is_whole(target, origin) and contents(target) == contents(folder)):
+            with storage.atomic(target) as partial:
+                copy_bundle(folder, partial, origin)
+                if target.exists():  # From another registry, or damaged.
+                    target.rename(target.with_name(f".{os.urandom(6).hex()}.replaced"))
         os.utime(target)
         storage.write_text(home / "champion", f"{version}\n")
         folders = sorted((path for path in home.iterdir() if path.is_dir()), key=lambda path: -path.stat().st_mtime_ns)
         kept = [path for path in folders if not path.name.startswith(".")][:_VERSIONS_KEPT]
         for path in set(folders) - {target, *kept}:
             shutil.rmtree(path, ignore_errors=True)
-        for shared in (_root() / ".shared").iterdir():
-            if shared.stat().st_nlink == 1:
-                shared.unlink()
+        drop_unshared()
     return target
+
+
+def remove(name: str) -> None:
+    with storage.locked("shelf"):
+        (_root() / name / "champion").unlink(missing_ok=True)
+        shutil.rmtree(_root() / name, ignore_errors=True)
+        drop_unshared()

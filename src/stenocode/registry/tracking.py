@@ -2,16 +2,30 @@
 
 import logging
 import os
+import sqlite3
+import warnings
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import mlflow
+import requests
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from stenocode import settings, storage
+from stenocode.corpus import credentials
 from stenocode.errors import StenoError
 
 CHAMPION = "champion"
+EXPERIMENT = "models"
+_STORED_PATHS = {
+    "experiments": "artifact_location",
+    "runs": "artifact_uri",
+    "logged_models": "artifact_location",
+    "model_versions": "storage_location",
+}
+_OUR_ROOTS = "SELECT artifact_location FROM experiments WHERE artifact_location LIKE 'file:%/mlruns/artifacts'"
 
 
 def local_store() -> Path | None:
@@ -19,30 +33,78 @@ def local_store() -> Path | None:
     return None if settings.variable("MLFLOW_TRACKING_URI") else settings.home() / "mlruns"
 
 
+def _follow_move(store: Path) -> None:
+    """MLflow stores absolute paths. After a move they lead nowhere, and after a copy into the original."""
+    here = (store / "artifacts").as_uri()
+    with closing(sqlite3.connect(store / "mlflow.db", timeout=60)) as database, database:
+        for before in {row[0] for row in database.execute(_OUR_ROOTS)} - {here}:
+            for table, column in _STORED_PATHS.items():
+                database.execute(
+                    f"UPDATE {table} SET {column} = :here || substr({column}, length(:before) + 1) "
+                    f"WHERE instr({column} || '/', :before || '/') = 1",
+                    {"here": here, "before": before},
+                )
+
+
+def _failure(error: Exception) -> StenoError:
+    if "disk is full" in str(error) or "No space left" in str(error):
+        return StenoError("The disk of the MLflow registry is full; make room on it and run again.")
+    cause = getattr(error, "error_code", type(error).__name__)  # The full message may hold the address's password.
+    if store := local_store():
+        return StenoError(f"The MLflow registry in {store} failed ({cause}); check that its disk has room.")
+    return StenoError(
+        f"The MLflow registry does not answer or refuses ({cause}); "
+        "check MLFLOW_TRACKING_URI and its credentials, and run again."
+    )
+
+
+def _open(address: str) -> mlflow.MlflowClient:
+    mlflow.set_tracking_uri(address)
+    client = mlflow.MlflowClient()
+    client.search_registered_models(max_results=1)
+    return client
+
+
 def connect() -> mlflow.MlflowClient:
     """Point this process's MLflow calls at the registry, and check that it answers."""
-    settings.set_defaults({"MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false", "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "3"})
-    for name in ("mlflow", "alembic"):
-        logging.getLogger(name).setLevel(logging.ERROR)
-    if store := local_store():
-        store.mkdir(parents=True, exist_ok=True)
-        mlflow.set_tracking_uri(f"sqlite:///{store / 'mlflow.db'}")
-        os.environ.pop("MLFLOW_TRACKING_URI", None)  # MLflow exports it, which would look like the user's choice.
-    else:
-        mlflow.set_tracking_uri(settings.variable("MLFLOW_TRACKING_URI") or "")
+    settings.set_defaults(
+        {
+            "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+            "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "3",
+            "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+        }
+    )
+    for name in ("mlflow", "alembic", "urllib3"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    store = local_store()
     try:
-        with storage.locked("mlflow-schema"):
-            client = mlflow.MlflowClient()
-            client.search_registered_models(max_results=1)
-    except MlflowException as error:
-        cause = f"{type(error).__name__} {error.error_code}"  # The full message may hold the address's password.
-        raise StenoError(f"The MLflow registry does not answer ({cause}); check MLFLOW_TRACKING_URI.") from error
-    return client
+        if store is None:
+            return _open(settings.variable("MLFLOW_TRACKING_URI") or "")
+        with storage.opening_database(store / "mlflow.db"):
+            try:
+                client = _open(f"sqlite:///{store / 'mlflow.db'}")
+            finally:
+                os.environ.pop("MLFLOW_TRACKING_URI", None)  # MLflow exports it, which would look like a choice.
+            _follow_move(store)
+        return client
+    except (MlflowException, sqlite3.Error) as error:
+        raise _failure(error) from error
+
+
+@contextmanager
+def registry() -> Iterator[mlflow.MlflowClient]:
+    """A client whose failures become one sentence."""
+    client = connect()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield client
+    except (MlflowException, requests.RequestException) as error:
+        raise _failure(error) from error
 
 
 def experiment(client: mlflow.MlflowClient, name: str) -> str:
     """The id of the experiment, which is created on first use."""
-    with storage.locked("mlflow-schema"):
+    with storage.locked("mlflow-experiments"):
         if found := client.get_experiment_by_name(name):
             return str(found.experiment_id)
         store = local_store()
@@ -56,3 +118,24 @@ def champion(client: mlflow.MlflowClient, name: str) -> ModelVersion | None:
         if error.error_code in ("INVALID_PARAMETER_VALUE", "RESOURCE_DOES_NOT_EXIST"):
             return None
         raise
+
+
+def versions_of(name: str) -> list[ModelVersion]:
+    """Oldest first, in the registry that was connected to."""
+    found = [] if "'" in name else mlflow.search_model_versions(filter_string=f"name = '{name}'")
+    return sorted(found, key=lambda version: int(version.version))
+
+
+def aliases() -> dict[str, dict[str, int]]:
+    """For each of our models, the version that each alias names."""
+    models = mlflow.search_registered_models(filter_string="name LIKE 'steno-%'")
+    return {model.name: {alias: int(number) for alias, number in model.aliases.items()} for model in models}
+
+
+def run_page(client: mlflow.MlflowClient, run_id: str) -> str | None:
+    """Where a browser finds the run. The default store has no server to show it."""
+    address = settings.variable("STENO_MLFLOW_UI_URL") or settings.variable("MLFLOW_TRACKING_URI") or ""
+    if not address.startswith("http"):
+        return None
+    experiment_id = client.get_run(run_id).info.experiment_id
+    return f"{credentials.split(address)[0].rstrip('/')}/#/experiments/{experiment_id}/runs/{run_id}"

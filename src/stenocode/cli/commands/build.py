@@ -45,7 +45,7 @@ def _train(arguments: argparse.Namespace) -> None:
 
     options = Options(_set_rule(arguments), arguments.effort)
     result = runtime.run(train, sources, crawl, chosen, options, arguments.scheduler)
-    _show(arguments, result, f"Registered {result['name']} version {result['version']} as champion.")
+    _show(arguments, result, result["message"])
 
 
 def _personalize(arguments: argparse.Namespace) -> None:
@@ -56,7 +56,7 @@ def _personalize(arguments: argparse.Namespace) -> None:
     from stenocode.flows.personalize import personalize
 
     result = runtime.run(personalize, arguments.source, arguments.budget, _set_rule(arguments))
-    _show(arguments, result, f"Registered {result['name']} version {result['version']} as champion.")
+    _show(arguments, result, result["message"])
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:

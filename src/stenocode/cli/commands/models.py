@@ -2,19 +2,22 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
+from stenocode import orchestration, progress
 from stenocode.cli.commands.corpus import source
 from stenocode.cli.declare import Commands, columns, command, positive, show
 from stenocode.errors import StenoError
+from stenocode.registry import shelf
 
 
 def _list(arguments: argparse.Namespace) -> None:
     from stenocode.registry import versions
 
     rows = versions.listing()
-    cells = [(row["name"], row["version"], "champion" * row["champion"], row["created"]) for row in rows]
+    cells = [(r["name"], r["version"], "champion" * r["champion"], r["created"], r["declined"] or "") for r in rows]
     nothing = "No model is registered yet; run `steno personalize SOURCE` or `steno train SOURCE`."
-    show(arguments, rows, columns([("NAME", "VERSION", "ALIAS", "CREATED"), *cells]) if rows else nothing)
+    show(arguments, rows, columns([("NAME", "VERSION", "ALIAS", "CREATED", "NOTE"), *cells]) if rows else nothing)
 
 
 def _show_champions(arguments: argparse.Namespace, folders: list[Path]) -> None:
@@ -22,35 +25,112 @@ def _show_champions(arguments: argparse.Namespace, folders: list[Path]) -> None:
     show(arguments, rows, "\n".join(f"The champion of {row['name']} is version {row['version']}." for row in rows))
 
 
+def _refreshed(sources: list[str]) -> list[dict[str, Any]]:
+    orchestration.prepare()
+    from stenocode.flows import runtime
+    from stenocode.flows.refresh import refresh_all
+
+    return runtime.run(refresh_all, sources)
+
+
+def _changed(arguments: argparse.Namespace, champion: Path) -> None:
+    _show_champions(arguments, [champion])
+    if arguments.name == shelf.BASE and not arguments.no_refresh:
+        from stenocode.registry import freshness
+
+        if behind := freshness.behind_base():
+            _refreshed(behind)
+
+
 def _promote(arguments: argparse.Namespace) -> None:
     from stenocode.registry import versions
 
-    _show_champions(arguments, [versions.promote(arguments.name, arguments.number)])
+    _changed(arguments, versions.promote(arguments.name, arguments.number))
 
 
 def _rollback(arguments: argparse.Namespace) -> None:
     from stenocode.registry import versions
 
-    _show_champions(arguments, [versions.rollback(arguments.name)])
+    _changed(arguments, versions.rollback(arguments.name))
 
 
 def _pull(arguments: argparse.Namespace) -> None:
-    from stenocode.registry import shelf, versions
+    from stenocode.registry import checkup, versions
 
-    names = arguments.names or [shelf.BASE, "steno-gates", shelf.name_for(arguments.repo or Path.cwd()), *shelf.names()]
-    if not (found := [folder for name in dict.fromkeys(names) if (folder := versions.pull(name))]):
-        raise StenoError("The registry has no such champion; check MLFLOW_TRACKING_URI and `steno models list`.")
+    names = arguments.names or [shelf.BASE, shelf.GATES, shelf.name_for(arguments.repo or Path.cwd()), *shelf.names()]
+    found: list[Path] = []
+    refused = []
+    for name in dict.fromkeys(names):
+        try:
+            found += filter(None, [versions.pull(name)])
+        except checkup.Unusable as error:  # The other models are still worth having.
+            refused.append(str(error))
+    if refused or not found:
+        missing = "The registry has no such champion; check MLFLOW_TRACKING_URI and `steno models list`."
+        raise StenoError(" ".join(refused) or missing)
     _show_champions(arguments, found)
 
 
+def _refresh(arguments: argparse.Namespace) -> None:
+    from stenocode.operations import config
+
+    if not (sources := arguments.sources):
+        from stenocode.registry import freshness
+
+        sources = [*config.load().repositories, *freshness.behind_base()]
+    rows = _refreshed(sources) if sources else []
+    cells = [(row["source"], row["status"], row["version"] or "") for row in rows]
+    show(arguments, rows, columns([("SOURCE", "STATUS", "VERSION"), *cells]) if rows else "No model is behind.")
+    if failed := [row for row in rows if row["status"] == "failed"]:
+        raise StenoError(f"{len(failed)} of {len(rows)} repositories failed. {failed[0]['message']}")
+
+
+def _prune(arguments: argparse.Namespace) -> None:
+    from stenocode.operations import config
+    from stenocode.registry import retention
+
+    rows = retention.prune(arguments.names, arguments.keep or config.load().keep, arguments.dry_run)
+    verb = "Would delete" if arguments.dry_run else "Deleted"
+    lines = [f"{verb} version {row['version']} of {row['name']}." for row in rows]
+    show(arguments, rows, "\n".join(lines) or "There is nothing to prune.")
+
+
+def _remove(arguments: argparse.Namespace) -> None:
+    from stenocode.operations import config
+    from stenocode.registry import retention
+
+    listed = {shelf.name_for(each) for each in config.load().repositories}
+    result = retention.remove(arguments.source)
+    show(arguments, result, f"Removed {result['name']}, its {len(result['versions'])} versions and its stored code.")
+    if result["in_base"]:
+        progress.say("The base model has learned from this repository too; run `steno train` without it.")
+    if result["name"] in listed:
+        progress.say(f"Take it out of {config.path()} as well, or the next scheduled run will learn it again.")
+
+
 def register(commands: Commands) -> None:
-    models = command(commands, "models", "List, promote, roll back and pull model versions", _list)
+    models = command(commands, "models", "List, promote, roll back, pull, refresh and delete models", _list)
     actions = models.add_subparsers(title="actions", metavar="ACTION")
     command(actions, "list", "List every version", _list)
-    promote = command(actions, "promote", "Make a version the champion", _promote)
-    promote.add_argument("name", metavar="NAME")
+    promote = command(actions, "promote", "Make a version the champion, if it loads and answers", _promote)
+    rollback = command(actions, "rollback", "Bring back the previous champion", _rollback)
+    for parser in (promote, rollback):
+        parser.add_argument("name", metavar="NAME")
+        parser.add_argument("--no-refresh", action="store_true", help="leave personal models on the base they have")
     promote.add_argument("number", metavar="VERSION", type=positive)
-    command(actions, "rollback", "Bring back the previous champion", _rollback).add_argument("name", metavar="NAME")
+
     pull = command(actions, "pull", "Copy the registry's champions to the local model folder", _pull)
     pull.add_argument("names", metavar="NAME", nargs="*", help="default: the base, the gates, and those already here")
     pull.add_argument("--repo", metavar="SOURCE", type=source, help="and this repository's (default: this folder's)")
+
+    refresh = command(actions, "refresh", "Bring personal models up to date, with the settings they have", _refresh)
+    default = "default: those in the config file, and those built on an older base"
+    refresh.add_argument("sources", metavar="SOURCE", nargs="*", type=source, help=default)
+
+    add = command(actions, "prune", "Delete old versions that nothing needs", _prune).add_argument
+    add("names", metavar="NAME", nargs="*", help="default: every model")
+    add("--keep", type=positive, metavar="N", help="the newest versions to keep of each (default: the config's, or 5)")
+    add("--dry-run", action="store_true", help="only say what would be deleted")
+
+    remove = command(actions, "remove", "Delete all that was learned from one repository alone", _remove)
+    remove.add_argument("source", metavar="SOURCE", type=source, help="the repository, or its model's name")

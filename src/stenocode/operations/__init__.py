@@ -1,0 +1,1 @@
+"""Running unattended: the config file, `steno serve`, git hooks and `steno doctor`."""

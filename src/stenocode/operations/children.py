@@ -1,0 +1,59 @@
+"""Child processes that end with their parent, even one that is killed: each watches a pipe that the parent holds."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO
+
+from stenocode import settings
+
+_GRACE_SECONDS = 15
+
+
+def start(
+    module: Sequence[str], folder: Path, environment: Mapping[str, str], output: int, errors: IO[bytes] | None = None
+) -> "subprocess.Popen[bytes]":
+    """Run a module in `folder`, away from the `.env` and `prefect.toml` of the user's repository."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", *module],
+        cwd=folder,
+        env={**os.environ, "STENO_HOME": str(settings.home()), **environment},
+        stdin=subprocess.PIPE,
+        stdout=output,
+        stderr=errors,
+        start_new_session=True,  # Ctrl-C is for the parent, which still needs its children to wind up.
+    )
+
+
+def stop(child: "subprocess.Popen[bytes]") -> None:
+    for pipe in filter(None, (child.stdin, child.stdout)):
+        pipe.close()
+    try:
+        child.wait(_GRACE_SECONDS + 5)
+    except subprocess.TimeoutExpired:
+        child.kill()
+        child.wait()
+
+
+def end_with_parent(delay_seconds: float = 0) -> None:
+    """In the child: get SIGTERM when the parent closes the pipe or dies, and exit if that is not heeded."""
+
+    def watch() -> None:
+        while os.read(0, 1):
+            pass
+        time.sleep(delay_seconds)
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(_GRACE_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def listen(host: str, port: int) -> socket.socket:
+    return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)

@@ -1,0 +1,104 @@
+"""A version's files in MLflow's artifact store: putting them there, fetching them, and deleting them."""
+
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.metadata import version as installed
+from pathlib import Path
+
+import mlflow
+from mlflow.entities import Run
+from mlflow.entities.model_registry import ModelVersion
+from mlflow.models.model import ModelInfo
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+from stenocode import storage
+from stenocode.registry import shelf, tracking
+from stenocode.registry.checkup import Unusable
+
+PACKAGE = Path(__file__).parents[1]
+_BUNDLE = "artifacts/bundle"
+_UPLOAD_SECONDS = 6 * 3600  # For so long, files with no version may be another machine's upload.
+
+
+def _in_local_store(model_id: str) -> Path | None:
+    store = tracking.local_store()
+    return store and store / "artifacts" / "models" / model_id / "artifacts" / _BUNDLE
+
+
+def log_model(name: str, folder: Path, entry: Path, requirements: Sequence[str], run_id: str, work: Path) -> ModelInfo:
+    """Log a pyfunc model that carries our code. MLflow would copy the bundle twice, so it gets it afterwards."""
+    code, bundle = work / "stenocode", work / "upload" / _BUNDLE
+    shutil.copytree(PACKAGE, code, ignore=shutil.ignore_patterns("__pycache__", "flows", "tasks", "sql"))
+    storage.write_json(bundle / shelf.RECEIPT, {"origin": run_id, "files": shelf.contents(folder)})
+    model: ModelInfo = mlflow.pyfunc.log_model(
+        name=name,
+        python_model=str(entry),
+        artifacts={"bundle": str(bundle)},
+        code_paths=[str(code)],
+        pip_requirements=[f"{package}>={installed(package)}" for package in requirements],
+    )
+    if stored := _in_local_store(model.model_id):
+        shelf.copy_bundle(folder, stored, run_id)
+    else:
+        ignored = shutil.ignore_patterns(shelf.RECEIPT)
+        shutil.copytree(folder, bundle, copy_function=shelf.link_or_copy, ignore=ignored, dirs_exist_ok=True)
+        mlflow.MlflowClient().log_model_artifacts(model.model_id, str(work / "upload"))
+    return model
+
+
+def _download(address: str, target: Path) -> Path:
+    """Only the files that are not here yet, so a refreshed personal model comes without its backbone."""
+    store, bundle = get_artifact_repository(address), target / _BUNDLE
+    receipt = Path(store.download_artifacts(f"{_BUNDLE}/{shelf.RECEIPT}", str(target)))
+    try:
+        files = dict(storage.read_json(receipt)["files"])
+    except (ValueError, LookupError, TypeError):
+        return bundle
+    for name, digest in files.items():
+        if (path := (bundle / name).resolve()).is_relative_to(bundle.resolve()):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if not shelf.link_shared(str(digest), path):
+                store.download_artifacts(f"{_BUNDLE}/{name}", str(target))
+    return bundle
+
+
+@contextmanager
+def fetched(client: mlflow.MlflowClient, version: ModelVersion) -> Iterator[Path]:
+    """The version's bundle, with every file as it was registered."""
+    model_id = str(version.source).rsplit("/", 1)[-1]
+    with storage.scratch(f"{version.name}.fetch") as work:
+        bundle = _in_local_store(model_id) or _download(client.get_logged_model(model_id).artifact_location, work)
+        if not shelf.is_whole(bundle):
+            raise Unusable(
+                f"Version {version.version} of {version.name} is damaged in the registry; "
+                "build it again, or choose another with `steno models promote`."
+            )
+        yield bundle
+
+
+def delete_run(client: mlflow.MlflowClient, run: Run) -> None:
+    get_artifact_repository(run.info.artifact_uri).delete_artifacts()
+    client.delete_run(run.info.run_id)
+
+
+def runs_named(experiment_id: str, name: str) -> list[Run]:
+    return list(mlflow.search_runs([experiment_id], f"attributes.run_name = '{name}'", output_format="list"))
+
+
+def sweep(client: mlflow.MlflowClient, name: str, deleted: Sequence[str] = ()) -> None:
+    """Delete the files of runs that have no version: those in `deleted`, and those that a kill cut short.
+
+    The caller holds the model's lock.
+    """
+    experiment = tracking.experiment(client, tracking.EXPERIMENT)
+    live = {version.run_id for version in tracking.versions_of(name)}
+    settled_ms = (time.time() - (0 if tracking.local_store() else _UPLOAD_SECONDS)) * 1000
+    for run in runs_named(experiment, name):
+        id = run.info.run_id
+        if id not in live and (id in deleted or run.info.status == "FAILED" or run.info.start_time <= settled_ms):
+            for model in client.search_logged_models([experiment], f"source_run_id = '{id}'"):
+                get_artifact_repository(model.artifact_location).delete_artifacts()
+                client.delete_logged_model(model.model_id)
+            delete_run(client, run)

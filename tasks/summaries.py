@@ -1,0 +1,45 @@
+"""What a flow run shows in Prefect. It holds figures and names, and no code."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from prefect.artifacts import create_markdown_artifact
+
+from stenocode.evaluation.metrics import flatten
+from stenocode.registry import tracking
+
+_MOST_ROWS = 500
+_HEADLINE = (".accuracy", ".compression", ".mrr")
+
+
+def _text(value: object) -> str:
+    """Names and messages stay text."""
+    return re.sub(r"([\\`*_\[\]<>|!#&~])", r"\\\1", " ".join(str(value).split()))
+
+
+def show(message: str, rows: Sequence[Mapping[str, Any]] = (), links: Mapping[str, str] | None = None) -> None:
+    parts = [_text(message), " · ".join(f"[{title}](<{address}>)" for title, address in (links or {}).items())]
+    if rows:
+        cells = [list(rows[0]), ["---"] * len(rows[0]), *(list(row.values()) for row in rows[:_MOST_ROWS])]
+        parts.append("\n".join(f"| {' | '.join(map(_text, row))} |" for row in cells))
+    create_markdown_artifact("\n\n".join(filter(None, parts)), description="Summary")
+
+
+def show_version(message: str, name: str, number: int, report: str, rows: Sequence[Mapping[str, Any]] = ()) -> None:
+    with tracking.registry() as client:
+        run_id = str(client.get_model_version(name, str(number)).run_id)
+        page = tracking.run_page(client, run_id)
+    if page:
+        show(message, rows, {"MLflow run": page, "Report": f"{page}/artifacts/{Path(report).name}"})
+    else:
+        show(f"{message} MLflow run {run_id}.", rows, {"Report": Path(report).as_uri()})
+
+
+def show_model(result: Mapping[str, Any]) -> None:
+    figures = [
+        (key, value) for key, value in flatten(result["evaluation"]["figures"]).items() if key.endswith(_HEADLINE)
+    ]
+    rows = [{"Held out, simulated typist": key, "Value": f"{value:.3f}"} for key, value in figures]
+    show_version(result["message"], result["name"], result["version"], result["report"], rows)

@@ -1,0 +1,107 @@
+"""The commands and variables of infra/compose.yaml, run as plain processes on loopback with a real PostgreSQL."""
+
+import glob
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+import requests
+import yaml
+
+from benchmarks import servers
+from benchmarks.servers import answers, running, until
+from stenocode.registry import shelf
+
+INFRA = Path(__file__).parents[2] / "infra"
+INITDB = shutil.which("initdb") or max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=None)
+ROWS = [{"task": "complete", "language": "python", "before": "x = feed_"}, {"task": "expand", "line": "r x"}]
+
+
+@pytest.fixture
+def ports():
+    return {str(port): str(servers.free_port()) for port in (5432, 4200, 5000, 4210)}
+
+
+@pytest.fixture
+def postgres(ports):
+    if not INITDB:
+        pytest.skip("PostgreSQL is not installed")
+    tools, user = Path(INITDB).resolve().parent, {"user": "nobody"} if os.geteuid() == 0 else {}
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o777)
+        init = [INITDB, "-D", "data", "-U", "steno", "-A", "trust", "-E", "UTF8", "--no-sync"]
+        subprocess.run(init, cwd=folder, check=True, capture_output=True, **user)
+        address = ["-h", "127.0.0.1", "-p", ports["5432"]]
+        with running([tools / "postgres", "-D", "data", "-F", "-k", folder, *address], Path(folder, "log"), **user):
+            create = [tools / "psql", *address, "-U", "steno", "-d", "postgres", "-f", INFRA / "databases.sql"]
+            until(lambda: subprocess.run(create, capture_output=True).returncode == 0, 60)
+            yield
+
+
+def service(name, ports, folder):
+    """Its command and variables, with loopback and folders of our own in place of the containers' own."""
+
+    def localized(text):
+        text = re.sub(r"\$\{\w+:-([^}]*)\}", r"\1", re.sub(r"\$\{\w+:\?\}", "a-test-password", text))
+        text = re.sub(r"(?:postgres|prefect|mlflow):(?=\d)", "127.0.0.1:", text).replace("0.0.0.0", "127.0.0.1")
+        text = re.sub(r"\b(?:5432|4200|5000|4210)\b", lambda port: ports[port[0]], text)
+        return re.sub(r"/config/|/data/", lambda place: f"{folder}{place[0]}", text)
+
+    described = yaml.safe_load((INFRA / "compose.yaml").read_text())["services"][name]
+    environment = {key: localized(value) for key, value in described["environment"].items()}
+    environment |= {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "PREFECT_HOME": str(folder)}
+    return shlex.split(localized(described["command"])), environment
+
+
+def test_a_push_reaches_a_laptop_and_a_scoring_server(postgres, ports, model_home, tmp_path, monkeypatch):
+    monkeypatch.delenv("PREFECT_API_URL", raising=False)
+    (shop := tmp_path / "shop").mkdir()
+    servers.commit(shop, "feed_the_okapi")
+    shutil.copytree(INFRA, tmp_path / "config", ignore=shutil.ignore_patterns("vscode"))
+    settings = f'repositories = ["{shop.as_uri()}"]\n[server]\nwebhook_port = {ports["4210"]}\nquiet_seconds = 0'
+    (tmp_path / "config/steno.toml").write_text(settings)
+    prefect, mlflow = f"http://127.0.0.1:{ports['4200']}/api", f"http://127.0.0.1:{ports['5000']}"
+
+    def ask(path):
+        return requests.post(f"{prefect}/{path}", json={}, auth=("steno", "a-test-password"), timeout=60).json()
+
+    with ExitStack() as stack:
+
+        def start(name, ready):
+            command, environment = service(name, ports, tmp_path)
+            process = stack.enter_context(running(command, log := tmp_path / f"{name}.log", environment))
+            until(lambda: process.poll() is not None or ready(), every=1)
+            assert process.poll() is None, log.read_text()
+
+        start("mlflow", lambda: answers(f"{mlflow}/health"))
+        start("prefect", lambda: answers(f"{prefect}/health"))
+        start("worker", lambda: len(ask("deployments/filter")) == 6)
+        start("webhook", lambda: answers(f"http://127.0.0.1:{ports['4210']}/health"))
+        assert requests.post(f"{prefect}/flows/filter", timeout=60).status_code == 401
+        assert requests.get(f"{mlflow}/api/2.0/mlflow/registered-models/search", timeout=60).status_code == 401
+
+        servers.deliver(ports["4210"], servers.push_payload(shop.as_uri()), "a-test-password").raise_for_status()
+        summary = until(lambda: [a["data"] for a in ask("artifacts/filter") if "version 1" in a["data"]], every=1)
+        assert f"localhost:{ports['5000']}/#/experiments/" in summary[0]
+
+        login = {k: v for k, v in service("worker", ports, tmp_path)[1].items() if k.startswith(("MLFLOW", "PATH"))}
+        laptop = os.environ | login | {"STENO_HOME": str(tmp_path / "laptop")}
+        pulled = subprocess.run([*servers.STENO, "models", "pull", "--json"], env=laptop, cwd=shop, capture_output=True)
+        assert [row["name"] for row in json.loads(pulled.stdout)] == [shelf.name_for(shop)], pulled.stderr
+
+        port, model = servers.free_port(), f"models:/{shelf.name_for(shop)}@champion"
+        command = ["mlflow", "models", "serve", "-m", model, "-p", port, "--env-manager", "local"]
+        scoring = stack.enter_context(running(command, log := tmp_path / "scoring.log", laptop))
+        until(lambda: scoring.poll() is not None or answers(f"http://127.0.0.1:{port}/ping"), every=1)
+        for body in ({"inputs": ROWS}, {"dataframe_records": ROWS}):
+            reply = requests.post(f"http://127.0.0.1:{port}/invocations", json=body, timeout=60)
+            assert reply.ok, reply.text + log.read_text()
+            assert reply.json()["predictions"][0][0]["text"] == "feed_the_okapi"

@@ -1,0 +1,81 @@
+import http.client
+import threading
+import time
+from urllib.parse import urlencode
+
+import pytest
+import uvicorn
+
+from benchmarks.servers import SECRET, deliver, push_payload, until
+from stenocode import StenoError
+from stenocode.operations import bursts, children
+from stenocode.server import webhook
+
+SHOP = "https://github.com/Acme/Shop.git"
+
+
+@pytest.fixture
+def receiver(monkeypatch):
+    monkeypatch.setattr(webhook, "PER_MINUTE", 20)
+    monkeypatch.setattr(webhook, "FORGERIES_PER_MINUTE", 3)
+    pushed = []
+    app = webhook.Receiver(SECRET, ["github:acme/shop"], pushed.append).app
+    server, listener = uvicorn.Server(uvicorn.Config(app, log_level="error")), children.listen("127.0.0.1", 0)
+    threading.Thread(target=server.run, args=([listener],), daemon=True).start()
+    yield listener.getsockname()[1], pushed
+    server.should_exit = True
+
+
+def test_the_signature_is_githubs():
+    assert webhook.signature("It's a Secret to Everybody", b"Hello, World!").startswith("sha256=757107ea0eb2")
+
+
+def test_a_push_counts_once_as_json_or_as_a_form(receiver):
+    port, pushed = receiver
+    assert [deliver(port, push_payload(SHOP), X_GitHub_Delivery="1").status_code for _ in range(2)] == [202, 200]
+    assert deliver(port, urlencode({"payload": push_payload(SHOP)}).encode()).status_code == 202
+    assert pushed == ["github:acme/shop"] * 2
+
+
+def test_nothing_else_starts_a_run(receiver):
+    port, pushed = receiver
+    cases = [
+        (200, push_payload(SHOP, ref="refs/heads/topic"), {}),
+        (200, push_payload(SHOP, ref="refs/tags/main"), {}),
+        (200, push_payload(SHOP, deleted=True), {}),
+        (200, push_payload("https://example.com/acme/shop.git"), {}),
+        (200, push_payload(SHOP), {"X_GitHub_Event": "ping"}),
+        (401, push_payload(SHOP), {"secret": "another"}),
+        (401, push_payload(SHOP), {"X_Hub_Signature_256": ""}),
+        (403, push_payload(SHOP), {"Origin": "https://example.com"}),
+        *((400, body, {}) for body in (b"", b"[]", b"\xff", b"[" * 100_000, push_payload(7))),
+    ]
+    assert [deliver(port, body, **given).status_code for _, body, given in cases] == [case[0] for case in cases]
+    assert pushed == []
+
+
+def test_size_and_rate_are_limited_and_forgeries_do_not_lock_github_out(receiver):
+    port, _ = receiver
+    connection = http.client.HTTPConnection("127.0.0.1", port)
+    connection.request("POST", "/", headers={"Content-Length": str(2**30), "X-Hub-Signature-256": "sha256=0"})
+    assert connection.getresponse().status == 413
+    assert [deliver(port, b"{}", "wrong").status_code for _ in range(5)][::4] == [401, 429]
+    statuses = [deliver(port, push_payload(SHOP)).status_code for _ in range(30)]
+    assert statuses[:20] == [202] * 20 and 429 in statuses
+
+
+def test_a_burst_is_announced_once_and_waits_out_a_failure(monkeypatch):
+    monkeypatch.setattr(bursts, "_RETRY_SECONDS", 0)
+    calls = []
+
+    def announce(source):
+        calls.append(source)
+        if len(calls) == 1:
+            raise StenoError("Down.")
+
+    folded = bursts.Bursts(announce, 0.3)
+    for source in "aaaabbbb":
+        folded.add(source)
+    until(lambda: len(calls) == 3, 10, 0.05)
+    time.sleep(0.4)
+    assert calls == ["a", "b", "a"]
