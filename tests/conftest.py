@@ -15,7 +15,7 @@ from tests import projects
 def pytest_configure(config):
     for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "GITHUB_TOKEN", "GH_TOKEN", "STENO_TELEMETRY"):
         os.environ.pop(name, None)
-    os.environ["HF_HUB_OFFLINE"] = "1"
+    os.environ.update(HF_HUB_OFFLINE="1", PREFECT_LOGGING_TO_API_ENABLED="false")
     os.environ.setdefault("STENO_THREADS", "1")
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
