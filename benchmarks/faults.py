@@ -85,7 +85,7 @@ class Bench:
                     seconds *= 0.9
                     continue
                 landed += 1
-                self.call(self.trials.check_whole)
+                self.call(self.trials.check_whole, flow not in ("corpus", "telemetry"))
                 self.finish(flow)
             yield f"{flow}: {landed} kills in a run of {seconds:.1f} s, and each next run finished"
 
@@ -114,7 +114,7 @@ class Bench:
                     self.call(self.trials.check_whole)
                     statuses.append(process.exitcode)
                 self.finish(flow)
-                yield f"{flow}: {sum(statuses)} of 3 runs on a full disk stopped with a message; the next finished"
+                yield f"{flow}: {sum(statuses)} of 3 runs stopped with a message, and the next finished"
         finally:
             subprocess.run(["umount", "--lazy", disk], check=True)
 

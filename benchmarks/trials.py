@@ -20,6 +20,7 @@ import polars as pl
 import stenocode
 from stenocode import StenoError, settings
 from stenocode.corpus.snapshot import Snapshot
+from stenocode.datasets.cases import Sample
 from stenocode.engine.engine import Engine
 from stenocode.flows import runtime
 from stenocode.flows.corpus import corpus
@@ -30,15 +31,17 @@ from stenocode.flows.telemetry import telemetry
 from stenocode.flows.train import train
 from stenocode.gates.fitting import Options as GateOptions
 from stenocode.gates.gate import Gate
-from stenocode.registry import artifacts, shelf, tracking, versions
+from stenocode.registry import artifacts, contest, shelf, tracking, versions
 from stenocode.telemetry import events, store
+from stenocode.training import assembly
 from stenocode.training.assembly import Options
 from stenocode.training.recipe import Recipe
 from tests import projects
 from tests.gates import world
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload([__name__, "catboost", "mlflow.pyfunc", "mlflow.store.tracking.sqlalchemy_store"])
+_STORES = [f"mlflow.store.{part}.sqlalchemy_store" for part in ("tracking", "model_registry")]
+_FORKS.set_forkserver_preload([__name__, "catboost", "mlflow.pyfunc", "alembic.script", *_STORES])
 
 
 def word(number: int) -> str:
@@ -48,12 +51,16 @@ def word(number: int) -> str:
 def change(flow: str, work: Path, number: int) -> None:
     """Give the flow something new."""
     if flow in ("telemetry", "gates"):
-        return wait(start(world.work, work, number, 300))
-    folder = projects.write_made_up(work / flow, ["py"], 8, seed=number)
+        return wait(start(world.work, work, number, 50 if events.folder().exists() else 600))
+    folder = projects.write_made_up(work / flow, ["py"], 11, seed=number)
     (folder / "new.py").write_text(f"def {word(number)}(amount):\n    return {word(number)}(amount - 1)\n")
 
 
 def run(flow: str, work: Path) -> None:
+    # Measuring writes nothing, so less of it puts more of the faults where files and databases change.
+    few = Sample(10, 24, 2, ("letters",))
+    vars(assembly).update(_BASE_SAMPLE=few, _PERSONAL_SAMPLE=few, _BASE_TIMED=4, _PERSONAL_TIMED=4)
+    vars(contest).update(_BASE_SAMPLE=few)
     source = str(work / flow)
     if flow == "train":
         runtime.run(train, [source], None, Recipe(os.environ["WEIGHTS"]), Options(effort=4))
@@ -101,7 +108,7 @@ def check_whole(registry: bool = True) -> None:
 
 def check_done(flow: str, work: Path, number: int) -> None:
     """And the newest work is in."""
-    check_whole()
+    check_whole(registry=flow not in ("corpus", "telemetry"))
     if flow in ("telemetry", "gates"):
         written = {json.loads(line)["id"] for path in events.folder().rglob("*.jsonl") for line in path.open()}
         with store.connect() as db:

@@ -1,7 +1,11 @@
 # The deployments for a Prefect worker: `prefect deploy --all --prefect-file infra/prefect.yaml`.
 # They are those of `steno serve`, but take their schedules from here. The worker has Stenocode installed.
 name: stenocode
-pull: []
+
+# With no step here, a worker would copy its own folder for each run.
+pull:
+  - prefect.deployments.steps.set_working_directory:
+      directory: /
 
 definitions:
   pool: &pool

@@ -70,8 +70,8 @@ def test_a_push_reaches_a_laptop_and_a_scoring_server(postgres, ports, model_hom
     (tmp_path / "config/steno.toml").write_text(settings)
     prefect, mlflow = f"http://127.0.0.1:{ports['4200']}/api", f"http://127.0.0.1:{ports['5000']}"
 
-    def ask(path):
-        return requests.post(f"{prefect}/{path}", json={}, auth=("steno", "a-test-password"), timeout=60).json()
+    def ask(path, body=None):
+        return requests.post(f"{prefect}/{path}", json=body or {}, auth=("steno", "a-test-password"), timeout=60).json()
 
     with ExitStack() as stack:
 
@@ -89,7 +89,11 @@ def test_a_push_reaches_a_laptop_and_a_scoring_server(postgres, ports, model_hom
         assert requests.get(f"{mlflow}/api/2.0/mlflow/registered-models/search", timeout=60).status_code == 401
 
         servers.deliver(ports["4210"], servers.push_payload(shop.as_uri()), "a-test-password").raise_for_status()
-        summary = until(lambda: [a["data"] for a in ask("artifacts/filter") if "version 1" in a["data"]], every=1)
+        ended = {"flows": {"name": {"any_": ["refresh"]}}, "flow_runs": {"end_time": {"is_null_": False}}}
+        assert until(lambda: ask("flow_runs/filter", ended), every=1)[0]["state_type"] == "COMPLETED", (
+            tmp_path / "worker.log"
+        ).read_text()
+        summary = [each["data"] for each in ask("artifacts/filter") if "version 1" in each["data"]]
         assert f"localhost:{ports['5000']}/#/experiments/" in summary[0]
 
         login = {k: v for k, v in service("worker", ports, tmp_path)[1].items() if k.startswith(("MLFLOW", "PATH"))}

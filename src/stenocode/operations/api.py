@@ -1,5 +1,6 @@
 """The few calls to Prefect's REST API that are made outside a flow. Unlike `emit_event`, they fail out loud."""
 
+import base64
 import os
 import uuid
 from datetime import UTC, datetime
@@ -16,16 +17,14 @@ PUSHED = "steno.repository.pushed"
 
 
 def post(path: str, body: Any, seconds: float = 20) -> Any:
-    user, _, password = (settings.variable("PREFECT_API_AUTH_STRING") or "").encode().partition(b":")
-    key = settings.variable("PREFECT_API_KEY")
+    headers = {}
+    if login := settings.variable("PREFECT_API_AUTH_STRING"):
+        headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
+    elif key := settings.variable("PREFECT_API_KEY"):
+        headers["Authorization"] = f"Bearer {key}"
     try:
-        response = requests.post(
-            f"{os.environ['PREFECT_API_URL'].rstrip('/')}/{path}",
-            json=body,
-            auth=(user, password) if user else None,
-            headers={"Authorization": f"Bearer {key}"} if key else {},
-            timeout=seconds,
-        )
+        url = f"{os.environ['PREFECT_API_URL'].rstrip('/')}/{path}"
+        response = requests.post(url, json=body, headers=headers, timeout=seconds)
         response.raise_for_status()
         return response.json() if response.content else None
     except requests.RequestException as error:

@@ -103,7 +103,7 @@ def _hook() -> Findings:
         case "absent":
             yield OK, "This repository has none; `steno hook install` refreshes its model after each commit."
         case "broken":
-            yield PROBLEM, "It was overwritten, or its Python is gone; run `steno hook install` again."
+            yield PROBLEM, "It was overwritten, or its Python or home has moved; run `steno hook install` again."
         case "installed":
             log = hooks.log_of(Path.cwd())
             lines = log.read_text(errors="replace").splitlines() if log.exists() else []

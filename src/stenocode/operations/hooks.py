@@ -103,7 +103,8 @@ def state(folder: Path) -> str | None:
     if (python := _git(root, "config", "--local", "steno.python")) is None:
         return "absent"
     whole = all(hook.exists() and _OUR_LINES.search(hook.read_bytes()) for hook in hooks)
-    return "installed" if whole and os.path.exists(python) else "broken"
+    places = python, _git(root, "config", "--local", "steno.home") or ""
+    return "installed" if whole and all(map(os.path.exists, places)) else "broken"
 
 
 def log_of(folder: Path) -> Path:

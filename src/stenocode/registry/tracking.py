@@ -12,6 +12,7 @@ import mlflow
 import requests
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
+from sqlalchemy.exc import SQLAlchemyError
 
 from stenocode import settings, storage
 from stenocode.corpus import credentials
@@ -87,7 +88,7 @@ def connect() -> mlflow.MlflowClient:
                 os.environ.pop("MLFLOW_TRACKING_URI", None)  # MLflow exports it, which would look like a choice.
             _follow_move(store)
         return client
-    except (MlflowException, sqlite3.Error) as error:
+    except (MlflowException, SQLAlchemyError, sqlite3.Error) as error:
         raise _failure(error) from error
 
 

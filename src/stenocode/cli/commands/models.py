@@ -96,7 +96,7 @@ def _prune(arguments: argparse.Namespace) -> None:
 
 
 def _remove(arguments: argparse.Namespace) -> None:
-    from stenocode.operations import config
+    from stenocode.operations import config, hooks
     from stenocode.registry import retention
 
     listed = {shelf.name_for(each) for each in config.load().repositories}
@@ -104,6 +104,8 @@ def _remove(arguments: argparse.Namespace) -> None:
     show(arguments, result, f"Removed {result['name']}, its {len(result['versions'])} versions and its stored code.")
     if result["in_base"]:
         progress.say("The base model has learned from this repository too; run `steno train` without it.")
+    if Path(arguments.source).is_dir() and hooks.state(Path(arguments.source)) == "installed":
+        progress.say("Run `steno hook uninstall` there as well, or the next commit will learn it again.")
     if result["name"] in listed:
         progress.say(f"Take it out of {config.path()} as well, or the next scheduled run will learn it again.")
 
