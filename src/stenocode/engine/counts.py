@@ -1,5 +1,6 @@
 """Counts of symbols in their contexts, as sorted arrays that can be memory-mapped."""
 
+import json
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
@@ -37,9 +38,16 @@ Document = Sequence[str]
 class Table:
     """A key is a context above a symbol's id. Ids follow the sorted vocabulary, so a prefix is a range."""
 
-    def __init__(self, vocabulary: list[str], keys: Codes, cumulative: NDArray[np.uint32]) -> None:
-        self.vocabulary, self.keys, self.cumulative = vocabulary, keys, cumulative
+    def __init__(self, vocabulary: list[str] | bytes, keys: Codes, cumulative: NDArray[np.uint32]) -> None:
+        """A vocabulary given as JSON is parsed on first use, since most users need one language of the four."""
+        self._vocabulary, self.keys, self.cumulative = vocabulary, keys, cumulative
         self._by_initial: dict[str, str] = {}
+
+    @cached_property
+    def vocabulary(self) -> list[str]:
+        if isinstance(self._vocabulary, bytes):
+            self._vocabulary = list(json.loads(self._vocabulary))
+        return self._vocabulary
 
     def save(self, folder: Path) -> None:
         storage.write_json(folder / "vocabulary.json", self.vocabulary)
@@ -49,7 +57,7 @@ class Table:
     @staticmethod
     def load(folder: Path) -> "Table":
         keys, cumulative, shorthands = (np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in _ARRAYS)
-        table = Table(storage.read_json(folder / "vocabulary.json"), keys, cumulative)
+        table = Table((folder / "vocabulary.json").read_bytes(), keys, cumulative)
         table.shorthands = shorthands
         return table
 

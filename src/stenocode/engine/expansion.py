@@ -18,7 +18,7 @@ from stenocode.languages.tokens import WORD
 
 BEAM = 16
 # Pieces that the backbone scores beyond the best line, in each pass. Between passes it suggests other words.
-_PASS_BUDGETS = {"letters": (32,), "shorthand": (20, 36)}
+_PASS_BUDGETS = {"letters": (28,), "shorthand": (16, 30)}
 _NEGLIGIBLE = 2e-4
 _HINTED_WORDS = 24
 _BACKBONE_WEIGHT = 0.7

@@ -18,7 +18,7 @@ MAX_CONTEXT = 1024
 ENDINGS = (re.compile(r"[ \t]*[\r\n]"), re.compile(r"\w"), re.compile(r"\.(?!\W)"))
 """Classes of pieces whose summed probability the graph returns: a line break, more of a word, a dot."""
 
-_PASS_PIECES = 96  # Bounds the memory of one pass.
+_PASS_PIECES, _PASS_NODES = 96, 44  # These bound the memory of one pass: a node has a row as wide as the vocabulary.
 _HIDDEN = np.float32(-1e9)
 _TINY = 1e-30
 Floats = NDArray[np.float32]
@@ -145,7 +145,7 @@ class Tree:
         """One pass: what the cache lacks of the context, then as many waiting nodes as fit."""
         cached = self._network.cached
         behind = self._context[len(cached) : self._trunk][:_PASS_PIECES]
-        batch = self._waiting[: _PASS_PIECES - len(behind)]
+        batch = self._waiting[: min(_PASS_PIECES - len(behind), _PASS_NODES)]
         del self._waiting[: len(batch)]
         total = batch[-1][1].slots[-1] + 1 if batch else len(cached) + len(behind)
         mask = np.zeros((len(behind) + len(batch), total), np.float32)  # The operator adds the causal part itself.

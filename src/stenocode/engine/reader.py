@@ -1,6 +1,7 @@
 """Reading the file around the cursor, at a cost that does not grow with the file while the user types."""
 
 import re
+import sys
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,15 +14,17 @@ from stenocode.languages.tokens import COMMENT, NEWLINE, STRING, Token
 
 # The window is the code that the backbone reads. Its start moves in steps, so that the cache survives typing, and it
 # depends on the text alone, so that an answer never depends on earlier requests.
-WINDOW_CHARS = 650
-WINDOW_STEP_CHARS = 1250
+WINDOW_CHARS = 450
+WINDOW_STEP_CHARS = 1300
 _LONGEST_WINDOW_CHARS = 3200
+_LEXED_CHARS = 20_000
 _COMMENT_CHARS = 200
 _RECENT_CHARS = 1500
 _TOPIC_WORDS = 30
 _STRING_CHARS = 100
 _STRING_START = re.compile(r"[^\n{\\]{0,60}")
 _FILE_SYMBOLS = 40_000  # Counted above the window, and as many again from other open files.
+_LEARNED_CHARS = 300_000
 _BELOW_CHARS = 40_000
 _BELOW_STEP_CHARS = 1000
 
@@ -88,7 +91,7 @@ class Reader:
 
     def learn(self, key: str, text: str) -> None:
         self.forget(key)
-        self._others[key] = symbols(self._language.lex(text))[:_FILE_SYMBOLS]
+        self._others[key] = list(map(sys.intern, symbols(self._language.lex(text[:_LEARNED_CHARS]))[:_FILE_SYMBOLS]))
         self._file = None
 
     def forget(self, key: str) -> None:
@@ -129,8 +132,19 @@ class Reader:
         if not above.startswith(self._text):
             kept = bisect_left(self._ends, True, key=lambda ends: not above.startswith(self._text[: ends[0]]))
             del self._ends[kept:], self._briefs[kept - 1 :], self._symbols[self._ends[-1][1] :]
+        end, step = self._ends[-1][0], _LEXED_CHARS
+        while (
+            end := above.find("\n", end + step) + 1
+        ):  # A part at a time, since tokens take 30 times the text's memory.
+            self._settle(self._language.lex(above[self._ends[-1][0] : end]))
+            step = max(_LEXED_CHARS, end - self._ends[-1][0])
+        unsettled = self._settle(self._language.lex(above[self._ends[-1][0] :] + line))
+        self._text = above[: self._ends[-1][0]]
+        return unsettled
+
+    def _settle(self, tokens: list[Token]) -> list[Token]:
+        """Remember the whole lines of code among the tokens, and return what follows the last."""
         offset, _, brief_offset = self._ends[-1]
-        tokens = self._language.lex(above[offset:] + line)
         settled = start = 0
         blank = ""
         for end in [index + 1 for index, token in enumerate(tokens) if token[0] == NEWLINE]:
@@ -140,13 +154,12 @@ class Reader:
             if found := symbols(row):
                 plain = len(text) <= _STRING_CHARS and row[-2][0] != COMMENT
                 self._briefs.append(blank + (text if plain else _brief(row)).rstrip() + "\n")
-                self._symbols += found
+                self._symbols += map(sys.intern, found)
                 brief_offset += len(self._briefs[-1])
                 self._ends.append((offset, len(self._symbols), brief_offset))
                 settled, blank = end, ""
             elif text.isspace():
                 blank = "\n"
-        self._text = above[: self._ends[-1][0]]
         return tokens[settled:]
 
     def _split_below(self, below: str) -> tuple[list[str], str]:
