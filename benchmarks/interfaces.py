@@ -15,6 +15,7 @@ import psutil
 import stenocode
 from stenocode.registry import shelf
 
+PADDING = "\0"
 Row = dict[str, str]
 Prepare = Callable[[Row], Callable[[], object]]
 """Does what comes before a request, such as typing, and returns the request."""
@@ -76,19 +77,26 @@ def _command(repo: Path) -> Iterator[Prepare]:
 INTERFACES = {"engine": _engine, "pyfunc": _pyfunc, "lsp": _lsp, "cli": _command}
 
 
-def measure(interface: str, repo: Path, texts: dict[str, str], rows: list[dict[str, Any]]) -> dict[str, Any]:
-    """Milliseconds for each row, whose `before` is the first `offset` characters of its file, plus `typed`."""
-    job = json.dumps([interface, str(repo), texts, rows]).encode()
+def measure(
+    interface: str, repo: Path, texts: dict[str, str], padding: str, rows: list[dict[str, Any]]
+) -> dict[str, Any]:
+    """Milliseconds for each row, whose `before` is the first `offset` characters of its file, plus `typed`.
+
+    `padding` goes where a text has PADDING. It is sent once, since its copies would count as the model's memory.
+    """
+    job = json.dumps([interface, str(repo), texts, padding, rows]).encode()
     done = subprocess.run([sys.executable, "-m", __name__], input=job, stdout=subprocess.PIPE, check=True)
     return dict(json.loads(done.stdout))
 
 
 def main() -> None:
-    interface, repo, texts, rows = json.load(sys.stdin)
+    interface, repo, texts, padding, rows = json.load(sys.stdin)
     times, memory = [], 0
     with INTERFACES[interface](Path(repo)) as prepare:
         for row in rows:
-            request = prepare(row | {"before": texts[row["path"]][: row["offset"]] + row["typed"]})
+            request = prepare(
+                row | {"before": texts[row["path"]][: row["offset"]].replace(PADDING, padding) + row["typed"]}
+            )
             start = time.perf_counter()
             request()
             times.append((time.perf_counter() - start) * 1000)

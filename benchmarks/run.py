@@ -56,14 +56,12 @@ def _personalize(folder: Path, files: list[tuple[str, str]]) -> list[object]:
     return [f"{sum(text.count(chr(10)) for _, text in files):,}", f"{time.perf_counter() - start:.1f}"]
 
 
-def _requests(
-    repo: Path, names: set[str], tails: list[Document], padding: str
-) -> tuple[dict[str, str], list[dict[str, Any]]]:
+def _requests(repo: Path, names: set[str], tails: list[Document]) -> tuple[dict[str, str], list[dict[str, Any]]]:
     """Each task types down its own copy of each file, so its first request is one in a newly opened file."""
     words, texts, rows = Words(stenocode.load(repo).abbreviations("python"), names), {}, []
     for task, count in _REQUESTS.items():
         for index, tail in enumerate(tails):
-            path, start = f"typed_{task}_{index}.py", f"# {task} {index}\n{padding}"
+            path, start = f"typed_{task}_{index}.py", f"# {task} {index}\n{interfaces.PADDING}"
             texts[path] = start + tail.text
             typed = cases.typing_down(tail, task, count, words).select("before", "typed").rows()
             for number, (before, text) in enumerate(typed):
@@ -74,11 +72,11 @@ def _requests(
     return texts, [*rows, rows[-1] | crowded | {"offset": texts[path].rfind("\n", 0, rows[-1]["offset"]) + 1}]
 
 
-def _cells(interface: str, repo: Path, texts: dict[str, str], rows: list[dict[str, Any]]) -> list[str]:
+def _cells(interface: str, repo: Path, texts: dict[str, str], padding: str, rows: list[dict[str, Any]]) -> list[str]:
     kinds = [*_REQUESTS, "new file", "30 abbreviations"]
     if interface == "cli":  # Each request starts a process, so one of a kind says it all.
         rows = list({row["kind"]: row for row in rows}.values())
-    found = interfaces.measure(interface, repo, texts, rows)
+    found = interfaces.measure(interface, repo, texts, padding, rows)
     times = {kind: [ms for ms, row in zip(found["ms"], rows, strict=True) if row["kind"] == kind] for kind in kinds}
     cells = [" / ".join(f"{ms:.0f}" for ms in np.quantile(each, [0.5, 0.95][: len(each)])) for each in times.values()]
     return [*cells, "" if interface == "cli" else f"{found['memory_mb']:.0f}"]
@@ -104,9 +102,9 @@ def _benchmark(work: Path, sources: list[str], chosen: list[str]) -> None:
             compared = peers.compare(str(repo), 200)
             continue
         names = set(stenocode.load(repo).model.knowledge["python"].tables["repository"].vocabulary)
+        texts, rows = _requests(repo, names, tails)
         for size, above in zip(_FILE_LINES, ("", padding), strict=True):
-            texts, rows = _requests(repo, names, tails, above)
-            table += [[name, f"{lines:,}", f"{size:,}", *_cells(name, repo, texts, rows)] for name in chosen]
+            table += [[name, f"{lines:,}", f"{size:,}", *_cells(name, repo, texts, above, rows)] for name in chosen]
     counts = ", ".join(f"{sum(row['kind'] == kind for row in rows)} {kind}" for kind in [*_REQUESTS, "new file"])
     print(f"Milliseconds, median / p95, by lines. Requests per row: {counts}. The typist is simulated.")
     print(

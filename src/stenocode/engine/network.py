@@ -29,7 +29,7 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = settings.threads()
         options.log_severity_level = 3
-        options.enable_mem_pattern = False  # It would keep a plan for every shape seen.
+        options.enable_mem_pattern = options.enable_cpu_mem_arena = False  # They hold memory, and save no time.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.add_session_config_entry("session.force_spinning_stop", "1")  # No CPU between requests.
         self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
