@@ -128,6 +128,9 @@ def main() -> None:
         os.environ["STENO_HOME"] = f"{work}/home"
         versions.promote(shelf.BASE, versions.register(shelf.BASE, base), base)
         _benchmark(Path(work), arguments.sources, arguments.only)
+        if "lsp" in arguments.only:
+            print(flush=True)
+            subprocess.run([sys.executable, "-m", "benchmarks.lsp", f"{work}/lines-{_REPOSITORY_LINES[1]}"], check=True)
 
 
 if __name__ == "__main__":
