@@ -10,12 +10,12 @@ import json
 import os
 import tempfile
 import time
-from collections import namedtuple
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from stenocode.engine.engine import Candidate
 from stenocode.gates import experiment, fitting
 from stenocode.gates.gate import NAME
 from stenocode.gates.replay import replay
@@ -26,7 +26,7 @@ from stenocode.telemetry import ingest, store
 
 def decision_time(text: str, requests: int = 3000) -> dict[str, float]:
     """Milliseconds for one request's features and both decisions, and for writing its event."""
-    keeper, answer = Gatekeeper(simulated_user="timing"), namedtuple("Answer", "text probability")("name(value)", 0.8)
+    keeper, answer = Gatekeeper(simulated_user="timing"), Candidate("name(value)", 0.8)
     times = []
     for number in range(requests):
         before = text[: number * 7 % len(text)]
@@ -82,7 +82,7 @@ def main() -> None:
     parser.add_argument("--test", nargs="+", required=True, metavar="SOURCE")
     parser.add_argument("--fit-characters", type=int, default=2700, help="for each repository's typist")
     parser.add_argument("--test-characters", type=int, default=1200)
-    parser.add_argument("--fnr", type=float, nargs="+", default=[0.05, 0.1], help="a gate is fitted for each")
+    parser.add_argument("--fnr", type=float, nargs="+", default=[0.1, 0.3], help="a gate is fitted for each")
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave the events")
     arguments = parser.parse_args()
     base = shelf.find()

@@ -15,6 +15,7 @@ from stenocode.gates.gate import DEFAULT_THRESHOLD, OPEN, OVERALL
 STAGES = {"trigger": features.TRIGGER, "filter": features.FILTER}
 _CURVE_RATES = (0.0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4)
 _PLOTTED_LANGUAGES = 6
+_LEAST_TRIGGER_AUC = 0.55  # At the low end of its interval.
 
 
 def seen_by(stage: str, rows: pl.DataFrame) -> Mask:
@@ -46,6 +47,9 @@ class Comparison:
         self._rows, self._fold, self._unit = rows.filter(kept), split.fold[kept], split.unit[kept]
         self._rate, self._per_language = rate, per_language
         self._fitted = Log.of(self._rows, **self._scores)
+        # A trigger that tossed a coin would save generations too, so it must be better than that to get any misses.
+        least = (effects.auc(self._rows, self._scores["trigger"], self._unit)["auc_interval"] or [0])[0]
+        self._parts: Sequence[float] = effects.TOGETHER if least > _LEAST_TRIGGER_AUC else effects.FILTER_ALONE
         # A suggestion with no score ranks lowest.
         self._plain = {
             name: Log.of(self._rows, np.zeros(len(self._rows)), self._rows[name].fill_null(-1e9).to_numpy())
@@ -71,7 +75,7 @@ class Comparison:
         common = self._rows.filter("accepted")["language"].fill_null("unknown").value_counts()
         names = common.sort("count", "language", descending=True)["language"][:_PLOTTED_LANGUAGES]
         groups = {"all": np.ones(len(counts), bool)} | {name: spoken == name for name in names}
-        gates: dict[str, tuple[Log, Sequence[float]]] = {"trigger and filter": (self._fitted, effects.TOGETHER)}
+        gates: dict[str, tuple[Log, Sequence[float]]] = {"trigger and filter": (self._fitted, self._parts)}
         gates["trigger alone"] = self._fitted, effects.TRIGGER_ALONE
         gates |= {f"threshold on {name}": (log, effects.FILTER_ALONE) for name, log in self._plain.items()}
         curves: dict[str, Any] = {group: {gate: [] for gate in gates} for group in groups}
@@ -84,10 +88,10 @@ class Comparison:
 
     def thresholds(self) -> effects.Thresholds:
         """For the gate that is served, from held-out scores: a model flatters the rows that it was fitted on."""
-        return effects.thresholds(self._fitted, self._rate, effects.TOGETHER, self._per_language)
+        return effects.thresholds(self._fitted, self._rate, self._parts, self._per_language)
 
     def figures(self) -> dict[str, Any]:
-        counts, together = self._fitted.counts, self._left(self._fitted, effects.TOGETHER)
+        counts, together = self._fitted.counts, self._left(self._fitted, self._parts)
         baselines = {"none": self._summary(counts)}
         baselines |= {name: self._alone("filter", log) for name, log in self._plain.items()}
         rival = counts  # Logs with no score can only be compared with no gate.

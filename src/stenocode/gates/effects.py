@@ -64,10 +64,8 @@ def figures(before: Numbers, after: Numbers) -> dict[str, Numbers]:
             "cancel_rate": np.where(cancelled > 0, now[3] / now[1], np.nan),
             "cancel_rate_change": now[3] / now[1] / (cancelled / shown) - 1,
         }
-    # What gates are ranked by. A generation costs only power, so it counts half as much as attention or code.
-    # A trigger that tossed a coin would save as many as it missed, and must gain nothing by that.
-    beyond_chance = np.maximum(result["generations_saved"] - result["false_negative_rate"], 0)
-    result["benefit"] = result["unwanted_hidden"] + beyond_chance / 2 + result["symbols_change"]
+    # What gates are ranked by: the shares of attention, power and code that they save or cost, weighed alike.
+    result["benefit"] = result["unwanted_hidden"] + result["generations_saved"] + result["symbols_change"]
     return result
 
 
