@@ -28,6 +28,7 @@ from stenocode.training import pretrained
 from stenocode.training.assembly import WEIGHTS
 
 _SCORED_LINES = 12
+_TYPED_EVENTS = 150
 _CANDIDATES = 4
 
 
@@ -84,7 +85,8 @@ def compare(source: str, events: int) -> str:
         without(base, "corpus") if lineage.learned_from(history, snapshot) else base, files, SetRule()
     )
     names = trial.cases(Sample(0, events, 0)).filter(~pl.col("truth").is_in(keyword.kwlist))
-    ours, theirs = answer(Engine(trial.model), names, None), _jedi(names, documents.hold_out(files)[0])
+    seen = documents.hold_out(files)[0]
+    ours, theirs = answer(Engine(trial.model), names, None), _jedi(names, seen)
     longest = max(trial.documents, key=lambda document: len(document.symbols))
     lines = cases.typing_down(longest, "letters", _SCORED_LINES + 1, trial.words("python"))
     weights = bundle / WEIGHTS if (bundle / WEIGHTS).exists() else pretrained.locate(history["backbone"]["backbone"])
@@ -92,6 +94,9 @@ def compare(source: str, events: int) -> str:
     for name, results in (("Stenocode", ours), ("Jedi", theirs)):
         mrr = metrics.summarize(results, 0)["python"]["complete"]["mrr"]
         rows.append(["identifiers, scattered", name, *_times(results["ms"]), shown(mrr, ".3f")])
+    typed = cases.typing_down(longest, "complete", _TYPED_EVENTS + 1, trial.words("python"))
+    for name, results in (("Stenocode", answer(Engine(trial.model), typed, None)), ("Jedi", _jedi(typed, seen))):
+        rows.append(["words, typing down", name, *_times(results["ms"][1:]), ""])
     rows.append(["letters, typing down", "Stenocode", *_times(answer(Engine(trial.model), lines, None)["ms"][1:]), ""])
     rows.append(["letters, typing down", "uncached torch", *_times(_torch(trial, lines, weights)[1:]), ""])
     return columns(rows)
