@@ -26,7 +26,7 @@ def environment(processes: int) -> dict[str, str]:
         "MALLOC_MMAP_THRESHOLD_": str(2**30),
         "MALLOC_TRIM_THRESHOLD_": str(2**32),
         # By default a waiting thread spins for milliseconds, and one other busy program slows training tenfold.
-        "GOMP_SPINCOUNT": "3000",
+        "GOMP_SPINCOUNT": "15000",
         "TORCHINDUCTOR_CACHE_DIR": str(settings.home() / "cache" / "compiled"),
     }
     if processes > 1:

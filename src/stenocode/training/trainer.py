@@ -14,8 +14,8 @@ from stenocode.training.job import PIECES, Job, is_blank
 from stenocode.training.optimizer import Optimizers
 from stenocode.training.transformer import Transformer
 
-_LOGITS = 2**24  # The most logits that exist at one time on a CPU.
-_ACTIVATIONS = 3 * 2**20  # Layers x width x tokens in one pass on a CPU; more only spills the cache.
+_LOGITS = 2**23  # The most logits that exist at one time on a CPU.
+_ACTIVATIONS = 6 * 2**20  # Layers x width x tokens in one pass on a CPU, which bounds its memory.
 _GPU_FACTOR = 16
 
 
