@@ -19,6 +19,7 @@ MODES: tuple[Mode, ...] = ("letters", "shorthand")
 # Per scope: how many words to take by their standard shorthand, and by any other.
 _LIMITS = ((40, 12), (40, 8), (100, 10), (16, 4))
 _RECASED_PRIOR = -2.5
+_FOREIGN_PRIOR = -1.0  # For a word that only the corpus knows. People seldom shorten those.
 _KNOWN_PART_PRIOR = -4.0  # For a part of a new name that is a word somewhere,
 _LETTER_PRIOR = -2.0  # and per letter of one that is not.
 _LONGEST_SHORTHAND = 40
@@ -57,7 +58,7 @@ def readings(typed: str, mode: Mode, knowledge: Knowledge, tables: list[Table]) 
 def _prior(relation: int, word: str) -> float:
     """Rough log odds of typing a word in this way. They steer the search, and the ranker corrects them."""
     if relation == names.LEADING:
-        return -2.5 - 1.1 * len(names.parts(word))
+        return -1.5 - 1.0 * len(names.parts(word))
     if relation == names.SCATTERED:
         return -3 - 0.4 * len(word)
     return _RECASED_PRIOR * (relation == names.RECASED)
@@ -85,9 +86,11 @@ def make_slot(found: dict[str, int], mode: Mode, knowledge: Knowledge, cursor: C
     spelling = _spelling(typed, tables)
     if not local[0] and ids[CORPUS, 0] == ABSENT:
         relations[0], priors[0] = names.NEW, spelling
+    elif not local[0] and mode == "shorthand":
+        priors[0] = _FOREIGN_PRIOR
     shortened = relations > names.NEW
     if mode == "shorthand":
-        priors -= 3 * (shortened & ~local)
+        priors += 3 * _FOREIGN_PRIOR * (shortened & ~local)
     lengths = np.array([len(word) for word in words])
     age = np.array([ages.get(word, 0) for word in words])
     traits = [

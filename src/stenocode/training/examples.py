@@ -52,11 +52,11 @@ def _typed_lines(run: Run, row: Row, rng: random.Random) -> Iterator[tuple[Mode,
     ways: dict[Mode, dict[typists.Typist, int]] = {
         "letters": {letters: 76, typists.sometimes(letters, 0.6, rng): 6, typists.in_full: 18},
         "shorthand": {
-            standard: 60,
-            typists.loose_shorthand(standard, rng): 10,
-            typists.longer_shorthand(standard): 4,
-            typists.sometimes(standard, 0.6, rng): 5,
-            letters: 4,
+            standard: 46,
+            typists.loose_shorthand(standard, rng): 13,
+            typists.longer_shorthand(standard): 17,
+            typists.sometimes(standard, 0.6, rng): 4,
+            letters: 3,
             typists.in_full: 17,
         },
     }
