@@ -3,7 +3,7 @@
 Runs are forked from a process that has done the imports, so that a fault lands in the flow and not before it.
 """
 
-import json
+import gc
 import multiprocessing
 import os
 import sqlite3
@@ -41,7 +41,20 @@ from tests.gates import world
 
 _FORKS = multiprocessing.get_context("forkserver")
 _STORES = [f"mlflow.store.{part}.sqlalchemy_store" for part in ("tracking", "model_registry")]
-_FORKS.set_forkserver_preload([__name__, "catboost", "mlflow.pyfunc", "alembic.script", *_STORES])
+_FORKS.set_forkserver_preload(
+    [
+        __name__,
+        "benchmarks.servers",
+        "catboost",
+        "mlflow.pyfunc",
+        "alembic.script",
+        "prefect.flow_engine",
+        "prefect.task_engine",
+        "prefect.deployments",
+        "prefect.automations",
+        *_STORES,
+    ]
+)
 
 
 def word(number: int) -> str:
@@ -103,14 +116,14 @@ def check_whole(registry: bool = True) -> None:
         pl.read_parquet(path)
     if (home / "telemetry" / "events.duckdb").exists():
         with store.connect() as db:
-            assert store.count(db, "SELECT count(*) - count(DISTINCT id) FROM events") == 0
+            assert store.count(db, "SELECT count(*) - count(DISTINCT (session, seq)) FROM events") == 0
 
 
 def check_done(flow: str, work: Path, number: int) -> None:
     """And the newest work is in."""
     check_whole(registry=flow not in ("corpus", "telemetry"))
     if flow in ("telemetry", "gates"):
-        written = {json.loads(line)["id"] for path in events.folder().rglob("*.jsonl") for line in path.open()}
+        written = {line for path in events.folder().rglob("*.jsonl") for line in path.open()}
         with store.connect() as db:
             assert store.count(db, "SELECT count(*) FROM events") == len(written)
     elif flow != "corpus":
@@ -123,6 +136,7 @@ def check_done(flow: str, work: Path, number: int) -> None:
 
 def _child(environment: dict[str, str], log: Path, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
     os.setsid()
+    gc.freeze()  # Or each collection would copy all that the imports made.
     os.environ.clear()
     os.environ.update(environment)
     os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND), 2)

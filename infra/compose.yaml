@@ -50,7 +50,7 @@ services:
       mlflow server --host 0.0.0.0 --port 5000 --workers 1 --app-name basic-auth --artifacts-destination /data/artifacts
       --allowed-hosts mlflow:5000,localhost:5000,127.0.0.1:5000,${MLFLOW_HOST:-localhost}
     environment:
-      MLFLOW_BACKEND_STORE_URI: postgresql://steno:${POSTGRES_PASSWORD:?}@postgres:5432/mlflow
+      MLFLOW_BACKEND_STORE_URI: postgresql+psycopg2://steno:${POSTGRES_PASSWORD:?}@postgres:5432/mlflow
       MLFLOW_AUTH_CONFIG_PATH: /config/mlflow-auth.ini
       MLFLOW_AUTH_ADMIN_PASSWORD: ${MLFLOW_PASSWORD:?}
       MLFLOW_FLASK_SERVER_SECRET_KEY: ${MLFLOW_SECRET_KEY:?}
