@@ -26,7 +26,7 @@ def make_base(
     freshness.refuse_outage(snapshot)
     files = assembly.base_files(snapshot)
     weights = prepare_backbone(recipe, files.filter(held_out=False))
-    with assembly.workplace(shelf.BASE) as folder:
+    with storage.scratch(shelf.BASE) as folder:
         build_base(snapshot, files, weights, recipe, options, folder)
         contest.note_split(files, folder)
         return register_champion(folder, tags, partial(contest.base, snapshot, files))

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from stenocode import progress
+from stenocode import progress, storage
 from stenocode.corpus.snapshot import Snapshot
 from stenocode.datasets.abbreviations import SetRule
 from stenocode.errors import StenoError
@@ -29,7 +29,7 @@ def personalize(source: str, minutes: float = 0, rule: SetRule | None = None) ->
         snapshot, base = build_corpus([source]), _base()
         tags = freshness.personal_tags(snapshot, source, base, rule)
         if (result := find_unchanged(name, tags)) is None:
-            with assembly.workplace(name) as folder:
+            with storage.scratch(name) as folder:
                 build_personal(snapshot, name, base, rule, folder)
                 result = register_champion(folder, tags, partial(contest.personal, snapshot))
     if minutes > 0:
@@ -68,7 +68,7 @@ def _fine_tune(
     try:
         files = tuning.seen_files(assembly.repository_files(snapshot))
         tuned = fine_tune(name, tuning.base_weights(base), files, minutes)
-        with turn(name), assembly.workplace(name) as folder:
+        with turn(name), storage.scratch(name) as folder:
             if (champion := pull_champion(name)) != Path(untuned["bundle"]):
                 raise StenoError(f"{name} got another champion meanwhile; run this again to fine-tune that one.")
             verdict = build_tuned(snapshot, base, champion, tuned, rule, folder)

@@ -82,7 +82,8 @@ def start(host: str, port: int, login: str, kind: str) -> "subprocess.Popen[byte
 
 def prepare() -> None:
     """With no server to use, start one for this process alone. It gets ready while the caller imports its flow."""
-    settings.set_defaults(_QUIET)
+    # With Prefect's five retries, each of a failing run's last calls waits a minute for a server that has gone.
+    settings.set_defaults(_QUIET | {"PREFECT_CLIENT_MAX_RETRIES": "2"})
     if not find():
         atexit.register(children.stop, start("127.0.0.1", 0, f"steno:{secrets.token_urlsafe(24)}", "embedded"))
 

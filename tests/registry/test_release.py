@@ -4,7 +4,7 @@ from functools import partial
 import pytest
 
 import stenocode
-from stenocode import StenoError
+from stenocode import StenoError, storage
 from stenocode.corpus.build import build
 from stenocode.datasets.abbreviations import SetRule
 from stenocode.datasets.cases import Sample
@@ -49,7 +49,7 @@ def personalize(source, base):
     tags = freshness.personal_tags(snapshot, str(source), base, SetRule())
     if result := freshness.unchanged(name, tags):
         return result
-    with assembly.workplace(name) as folder:
+    with storage.scratch(name) as folder:
         freshness.build_personal(snapshot, name, base, SetRule(), folder)
         return release.release(folder, tags, partial(contest.personal, snapshot))
 

@@ -75,6 +75,9 @@ def connect() -> Iterator[Database]:
     with storage.locked("telemetry"):
         path = consent.private_folder() / "events.duckdb"
         try:
+            if not path.exists():  # Half of a new file would never open again.
+                with storage.atomic(path) as partial:
+                    duckdb.connect(partial, config=config).close()
             db = duckdb.connect(path, config=config)
         except duckdb.Error as error:
             raise StenoError(

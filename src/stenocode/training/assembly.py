@@ -3,7 +3,6 @@
 import shutil
 import sysconfig
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -49,19 +48,6 @@ class Options:
 def starter_source() -> str:
     """Code that every machine has."""
     return sysconfig.get_paths()["stdlib"]
-
-
-@contextmanager
-def workplace(name: str) -> Iterator[Path]:
-    """An empty folder to build the named model in. A second build of it waits its turn."""
-    folder = settings.home() / "work" / name
-    with storage.locked(f"build-{name}"):
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-        try:
-            yield folder
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _within(snapshot: Snapshot, project_bytes: int, language_bytes: int) -> pl.DataFrame:
