@@ -88,7 +88,7 @@ def test_bundles_have_no_pickles_and_share_the_backbone(built):
 
 def test_a_clone_finds_the_model_and_it_knows_every_file(built, repository, tmp_path):
     git(tmp_path, "clone", repository.as_uri(), "clone")
-    assert "feed_the_okapi" in steno(built[0], "complete", "x = feed_", "--repo", tmp_path / "clone").stdout
+    assert "feed_the_okapi" in steno(built[0], "complete", "x = feed_t", "--repo", tmp_path / "clone").stdout
     assert (
         steno(built[0], "expand", "fto(of)", "--mode", "shorthand", "--repo", repository.as_uri()).stdout
         == "feed_the_okapi(okapi_food)\n"

@@ -68,7 +68,7 @@ class Snapshot:
         """What became of a file, named by its path on disk, its path in a repository, or the end of that."""
         path, column = printable(path).replace("\\", "/").removeprefix("./"), pl.col("path")
         roots = store.read(self.folder / "roots.json")["roots"]
-        root = pl.col("repository").replace_strict(roots, return_dtype=pl.String)
+        root = pl.col("repository").replace_strict(roots, default=None, return_dtype=pl.String)
 
         def covers(name: pl.Expr, wanted: str) -> pl.Expr:
             return (name == wanted) | (column.str.ends_with("/") & pl.lit(f"{wanted}/").str.starts_with(name))

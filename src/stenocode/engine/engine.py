@@ -27,6 +27,7 @@ SUGGEST_THRESHOLD = 0.3
 SURE = {"letters": 0.993, "shorthand": 0.98, "complete": 0.93}
 """The cascade: where the counts alone give a candidate this probability, the backbone is not run."""
 _CONFIDENT_CUT = 0.5
+_DRAFT_SHARE = 0.35  # Once a prefix is typed. The backbone cannot know a repository's names, and would invent others.
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,8 @@ class Engine:
                 return []
             options = self.switches.prefix_generation, self.switches.early_stopping
             decoder = Completion(cursor, self.knowledge(language), self.model.mixer, *options)
-            return self._decide(decoder, "complete", SURE["complete"])[:k]
+            kept = _DRAFT_SHARE if split_line(cursor)[1] else 0
+            return self._decide(decoder, "complete", SURE["complete"], kept)[:k]
 
     def suggest(
         self, before: str, language: str = "python", after: str = "", threshold: float = SUGGEST_THRESHOLD
@@ -157,7 +159,8 @@ class Engine:
             raise StenoError(f"The line has {len(line):,} characters; the limit is {MAX_LINE_CHARS:,}.")
         return self._readers[languages.named(language).name].read(above, line, _plain(after))
 
-    def _decide(self, decoder: Expansion | Completion, task: str, sure: float) -> list[Candidate]:
+    def _decide(self, decoder: Expansion | Completion, task: str, sure: float, kept: float = 0) -> list[Candidate]:
+        """`kept` is the share of the answer that stays with the counts, whatever the backbone thinks."""
         switches, drafter = self.switches, self.model.rankers[f"{task}-draft"]
         draft = decoder.draft()
         drafted = _ordered(draft.texts, drafter.probabilities(draft.features)) if draft.texts else []
@@ -174,13 +177,15 @@ class Engine:
         else:
             chances = np.exp(refined.features[:, 2], dtype=np.float64)
             chances /= chances.sum()
-        found = _ordered(refined.texts, chances)
         # Drafts that the backbone had no time for share some of the chance that all the others are wrong.
-        spare = max(1 - float(chances.sum()), 0)
-        least = found[-1].probability
-        return found + [
-            Candidate(d.text, min(d.probability * spare, least)) for d in drafted if d.text not in refined.texts
-        ]
+        spare, least = max(1 - float(chances.sum()), 0), float(chances.min())
+        final = {each.text: min(each.probability * spare, least) for each in drafted}
+        final = dict(zip(refined.texts, chances, strict=True)) | {
+            t: p for t, p in final.items() if t not in refined.texts
+        }
+        first = {each.text: each.probability for each in drafted}
+        kept *= switches.counts
+        return _ordered(list(final), np.array([(1 - kept) * p + kept * first.get(t, 0) for t, p in final.items()]))
 
 
 def _ordered(texts: list[str], chances: np.typing.NDArray[np.float64]) -> list[Candidate]:
