@@ -28,6 +28,12 @@ def session_home(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
+def import_path(monkeypatch):
+    """Loading an MLflow model puts its copy of our code first, and later tests' worker processes would import that."""
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+
+@pytest.fixture(autouse=True)
 def steno_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("STENO_HOME", str(home))

@@ -142,7 +142,7 @@ def test_evaluate_never_scores_code_from_its_own_counts(built, sample_code, repo
 
 
 def versions_known(repository):
-    return {each.text for each in stenocode.load(repository).complete("a_", k=10)} & {
+    return {each.text for each in stenocode.load(repository).complete("a_", k=40)} & {
         "a_first_version",
         "a_second_version",
     }

@@ -8,6 +8,7 @@ import torch
 from stenocode.cli.commands.experiments import NAMES
 from stenocode.cli.main import main
 from stenocode.evaluation import experiments, experiments_report, paired
+from stenocode.evaluation.metrics import RECIPROCAL_RANK
 from stenocode.training import launch, loop
 from tests import projects
 
@@ -21,7 +22,7 @@ def test_context_is_counted_in_lines_of_code_and_never_starts_inside_a_string():
 def test_a_gain_is_measured_on_pairs():
     files = {"repository": "r", "path": [str(index // 2) for index in range(40)]}
     before, after = (pl.DataFrame(files | {"rank": ranks * 20}) for ranks in ([2, 0], [1, 0]))
-    assert paired.gain(before, after, paired.RECIPROCAL_RANK) == {"value": 0.25, "low": 0.25, "high": 0.25, "n": 40}
+    assert paired.gain(before, after, RECIPROCAL_RANK) == {"value": 0.25, "low": 0.25, "high": 0.25, "n": 40}
     assert paired.gain(after, before, paired.RIGHT)["value"] == -0.5
 
 

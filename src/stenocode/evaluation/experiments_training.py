@@ -17,6 +17,7 @@ from stenocode.engine.engine import Switches
 from stenocode.evaluation import metrics, paired
 from stenocode.evaluation.experiments import Row, Study, figures, run
 from stenocode.evaluation.harness import Trial, personal_trial
+from stenocode.evaluation.metrics import RECIPROCAL_RANK
 from stenocode.training import backbones, curves, pretrained, tuning
 from stenocode.training.export import export_backbone
 from stenocode.training.job import SUMMARY
@@ -43,7 +44,7 @@ def _tokens(weights: Path) -> int:
 
 
 def _gains(before: pl.DataFrame, after: pl.DataFrame) -> Row:
-    scores = {"accuracy_gain": ("letters", paired.RIGHT), "mrr_gain": ("complete", paired.RECIPROCAL_RANK)}
+    scores = {"accuracy_gain": ("letters", paired.RIGHT), "mrr_gain": ("complete", RECIPROCAL_RANK)}
     return {
         name: paired.gain(before.filter(task=task), after.filter(task=task), score)
         for name, (task, score) in scores.items()

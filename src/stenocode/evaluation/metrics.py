@@ -17,7 +17,7 @@ _Z = 1.96
 _THRESHOLDS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 _BINS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97)
 _RIGHT = pl.col("rank") == 1
-_RECIPROCAL = pl.when(pl.col("rank") > 0).then(1 / pl.col("rank")).otherwise(0)
+RECIPROCAL_RANK = pl.when(pl.col("rank") > 0).then(1 / pl.col("rank")).otherwise(0)
 
 
 class Figure(TypedDict):
@@ -67,7 +67,7 @@ def _lines(results: pl.DataFrame) -> dict[str, Figure]:
 
 def _completions(results: pl.DataFrame, weighted: bool) -> dict[str, Figure]:
     weight = pl.col("group").replace_strict(RCED_GROUPS, default=1) / pl.len().over("group") if weighted else None
-    return {"mrr": mean(results, _RECIPROCAL, weight), "recall5": mean(results, _within(5), weight)}
+    return {"mrr": mean(results, RECIPROCAL_RANK, weight), "recall5": mean(results, _within(5), weight)}
 
 
 def _suggestions(results: pl.DataFrame, threshold: float) -> dict[str, Figure]:

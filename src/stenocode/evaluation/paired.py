@@ -6,7 +6,6 @@ from stenocode.evaluation import metrics
 from stenocode.evaluation.metrics import Figure
 
 RIGHT = (pl.col("rank") == 1).cast(pl.Float64)
-RECIPROCAL_RANK = pl.when(pl.col("rank") > 0).then(1 / pl.col("rank")).otherwise(0)
 
 
 def gain(before: pl.DataFrame, after: pl.DataFrame, score: pl.Expr) -> Figure:

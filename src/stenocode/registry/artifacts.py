@@ -30,7 +30,7 @@ def _in_local_store(model_id: str) -> Path | None:
 def log_model(name: str, folder: Path, entry: Path, requirements: Sequence[str], run_id: str, work: Path) -> ModelInfo:
     """Log a pyfunc model that carries our code. MLflow would copy the bundle twice, so it gets it afterwards."""
     code, bundle = work / "stenocode", work / "upload" / _BUNDLE
-    shutil.copytree(PACKAGE, code, ignore=shutil.ignore_patterns("__pycache__", "flows", "tasks", "sql"))
+    shutil.copytree(PACKAGE, code, ignore=shutil.ignore_patterns("__pycache__"))
     storage.write_json(bundle / shelf.RECEIPT, {"origin": run_id, "files": shelf.contents(folder)})
     model: ModelInfo = mlflow.pyfunc.log_model(
         name=name,

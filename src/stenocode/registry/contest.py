@@ -18,7 +18,7 @@ from stenocode.engine.bundle import Model, read_manifest
 from stenocode.engine.engine import Engine
 from stenocode.evaluation import findings, paired
 from stenocode.evaluation.harness import Trial, answer, personal_trial, without
-from stenocode.evaluation.metrics import Figure
+from stenocode.evaluation.metrics import RECIPROCAL_RANK, Figure
 from stenocode.registry import lineage, shelf
 from stenocode.training import assembly
 from stenocode.training.counting import at_most, base_knowledge
@@ -57,7 +57,7 @@ def _judge(method: str, trial: Trial, champion: Model, sample: Sample) -> Verdic
         return _TOO_LITTLE
     before = answer(Engine(champion), cases, "Measuring the champion")
     after = answer(Engine(trial.model), cases, "Measuring the new version")
-    return Verdict(method, paired.gain(before, after, paired.RECIPROCAL_RANK))
+    return Verdict(method, paired.gain(before, after, RECIPROCAL_RANK))
 
 
 def _inherited(folder: Path) -> dict[str, str]:

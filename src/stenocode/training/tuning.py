@@ -17,7 +17,7 @@ from stenocode.engine.bundle import MANIFEST, Model, read_manifest
 from stenocode.engine.engine import Engine
 from stenocode.evaluation import findings, paired
 from stenocode.evaluation.harness import answer, personal_trial, without
-from stenocode.evaluation.metrics import Figure
+from stenocode.evaluation.metrics import RECIPROCAL_RANK, Figure
 from stenocode.registry import lineage, shelf
 from stenocode.training import assembly, pretrained
 from stenocode.training.backbones import Tuned
@@ -76,7 +76,7 @@ def build_tuned(
     before = answer(Engine(trial.model), cases.filter(judged), "Measuring the budget-0 model")
     trial = replace(trial, model=replace(trial.model, backbone=Backbone(folder / "backbone")))
     after = answer(Engine(trial.model), cases, "Measuring the fine-tuned model")
-    verdict = Verdict(paired.gain(before, after.filter(judged), paired.RECIPROCAL_RANK))
+    verdict = Verdict(paired.gain(before, after.filter(judged), RECIPROCAL_RANK))
     if verdict.wins:
         manifest = read_manifest(untuned_folder)
         found = findings.condense(f"{manifest['evaluation']['method']} {verdict}", after, trial.timings(_TIMED))
