@@ -40,7 +40,7 @@ def test_spacing_strings_and_comments_are_kept(engine):
 @pytest.mark.parametrize("typed", ["fd.afk(cols)", "frdb.addfk(cols)", "fresh.adfrk(cols)"])
 def test_shorthand_knows_names_from_a_line_ago(engine, typed):
     before = "cols = []\nfresh_db.add_foreign_keys(cols)\n"
-    assert "fresh_db.add_foreign_keys(cols)" in texts(engine.expand(typed, before=before, mode="shorthand"))
+    assert "fresh_db.add_foreign_keys(cols)" in texts(engine.expand(typed, before=before, mode="shorthand", k=20))
 
 
 def test_lower_case_initials_and_new_names(engine):
