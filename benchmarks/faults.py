@@ -34,6 +34,7 @@ class Bench:
         self.work, self.base, self.flows, self.luck, self.numbers = work, base, flows, random.Random(seed), count(1)
         self.port, self.number = servers.free_port(), 0
         os.environ.update(STENO_HOME=str(work / "prefect"), WEIGHTS=str(base / "weights"))
+        os.environ.update(orchestration.FOR_COMMANDS)
         orchestration.find()
         self.start_prefect()
         from benchmarks import trials  # Prefect reads its address on import.

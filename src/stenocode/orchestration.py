@@ -13,6 +13,8 @@ from stenocode.operations import children
 _LOCAL = "STENO_LOCAL_PREFECT"  # The address that we put into PREFECT_API_URL, to tell it from the user's.
 _START_SECONDS, _ANSWER_SECONDS = 300, 20
 _QUIET = dict.fromkeys(("PREFECT_LOGGING_LEVEL", "PREFECT_LOGGING_INTERNAL_LEVEL"), "CRITICAL")
+# With Prefect's five retries, each of a failing run's last calls waits a minute for a server that has gone.
+FOR_COMMANDS = _QUIET | {"PREFECT_CLIENT_MAX_RETRIES": "2"}
 
 
 def folder() -> Path:
@@ -82,8 +84,7 @@ def start(host: str, port: int, login: str, kind: str) -> "subprocess.Popen[byte
 
 def prepare() -> None:
     """With no server to use, start one for this process alone. It gets ready while the caller imports its flow."""
-    # With Prefect's five retries, each of a failing run's last calls waits a minute for a server that has gone.
-    settings.set_defaults(_QUIET | {"PREFECT_CLIENT_MAX_RETRIES": "2"})
+    settings.set_defaults(FOR_COMMANDS)
     if not find():
         atexit.register(children.stop, start("127.0.0.1", 0, f"steno:{secrets.token_urlsafe(24)}", "embedded"))
 
