@@ -73,6 +73,11 @@ def test_both_models_are_registered_with_figures_and_lineage(built):
     assert {"before", "typed", "truth"} <= set(pl.read_parquet(home / "datasets/steno-base/lines.parquet").columns)
 
 
+def test_a_consumer_gets_no_new_major_release(built):
+    stored = next((built[0] / "mlruns/artifacts/models").glob("*/artifacts/requirements.txt")).read_text().split()
+    assert all(",<" in line for line in stored) and any(line.startswith("tokenizers") for line in stored)
+
+
 def test_bundles_have_no_pickles_and_share_the_backbone(built):
     _, base, personal = built
     assert {path.suffix for path in Path(personal["bundle"]).rglob("*.*")} <= {

@@ -22,6 +22,12 @@ _BUNDLE = "artifacts/bundle"
 _UPLOAD_SECONDS = 6 * 3600  # For so long, files with no version may be another machine's upload.
 
 
+def _compatible(package: str) -> str:
+    """From the installed release up to the next major one, which may change the interface that we call."""
+    release = installed(package)
+    return f"{package}>={release},<{int(release.split('.')[0]) + 1}"
+
+
 def _in_local_store(model_id: str) -> Path | None:
     store = tracking.local_store()
     return store and store / "artifacts" / "models" / model_id / "artifacts" / _BUNDLE
@@ -37,7 +43,7 @@ def log_model(name: str, folder: Path, entry: Path, requirements: Sequence[str],
         python_model=str(entry),
         artifacts={"bundle": str(bundle)},
         code_paths=[str(code)],
-        pip_requirements=[f"{package}>={installed(package)}" for package in requirements],
+        pip_requirements=list(map(_compatible, requirements)),
     )
     if stored := _in_local_store(model.model_id):
         shelf.copy_bundle(folder, stored, run_id)
