@@ -28,7 +28,7 @@ def _migrate(folder: Path) -> None:
 
     stamp, path = folder / "migrated-by", folder / "prefect.db"
     with storage.opening_database(path):
-        if not (path.exists() and stamp.exists() and stamp.read_text() == version("prefect")):
+        if not (path.stat().st_size and stamp.exists() and stamp.read_text() == version("prefect")):
             asyncio.run(migrate())
             storage.write_text(stamp, version("prefect"))
 
@@ -50,6 +50,7 @@ def _same_origin_only(app: Any) -> Any:
 
 
 def main(host: str, port: str, kind: str) -> None:
+    os.umask(0o077)  # All that this process writes is in the home.
     listener = children.listen(host, int(port))
     print(listener.getsockname()[1], flush=True)
     children.end_with_parent(_SETTLE_SECONDS)

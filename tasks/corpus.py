@@ -13,7 +13,7 @@ from prefect import get_client, task
 from prefect.cache_policies import NO_CACHE
 from prefect.settings import PREFECT_API_URL, PREFECT_LOGGING_TO_API_ENABLED, temporary_settings
 
-from stenocode import orchestration, settings
+from stenocode import layout, orchestration, settings
 from stenocode.corpus import build, store, workers
 from stenocode.corpus.snapshot import Snapshot
 from stenocode.corpus.sources import Crawl
@@ -39,7 +39,7 @@ def _is_embedded() -> bool:
 
 
 def _check(client: Any) -> None:
-    store.folder().mkdir(parents=True, exist_ok=True)
+    layout.make_folder(store.folder())
     with tempfile.NamedTemporaryFile(dir=store.folder()) as probe:
         if not all(client.run(os.path.exists, probe.name).values()):
             raise StenoError(f"A Dask worker cannot see {settings.home()}; put STENO_HOME on a disk that all share.")

@@ -18,7 +18,9 @@ switch_off_usage_reporting()
 
 def load(repo: str | os.PathLike[str] | None = None) -> "Engine":
     """The champion of a repository, given by path or URL. Without one, the base champion."""
+    from stenocode import layout
     from stenocode.engine.engine import Engine
     from stenocode.registry import shelf
 
+    layout.protect()
     return Engine(shelf.find(repo))

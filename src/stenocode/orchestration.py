@@ -6,7 +6,7 @@ import secrets
 import subprocess
 from pathlib import Path
 
-from stenocode import settings, storage
+from stenocode import layout, settings, storage
 from stenocode.errors import StenoError
 from stenocode.operations import children
 
@@ -43,7 +43,7 @@ def _use(url: str, login: str) -> None:
 
 def find() -> bool:
     """Point this process at the configured server, or at that of `steno serve`. False if there is neither."""
-    folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    layout.make_folder(folder())
     settings.set_defaults({"PREFECT_HOME": str(folder()), "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false"})
     if not settings.variable("PREFECT_API_URL") and _served_file().exists() and is_serving():
         _use(**storage.read_json(_served_file()))
@@ -52,7 +52,6 @@ def find() -> bool:
 
 def advertise(serving: bool) -> None:
     """Let other commands of this home use the server that this process started."""
-    _served_file().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     _served_file().unlink(missing_ok=True)
     if serving:
         storage.write_json(_served_file(), {"url": os.environ[_LOCAL], "login": os.environ["PREFECT_API_AUTH_STRING"]})
@@ -71,7 +70,7 @@ def start(host: str, port: int, login: str, kind: str) -> "subprocess.Popen[byte
         "PREFECT_SERVER_UI_ENABLED": str(kind != "embedded"),
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(folder() / "ui"),
     }
-    with (folder() / f"{kind}.log").open("wb") as log:
+    with open(folder() / f"{kind}.log", "wb", opener=layout.opener) as log:
         arguments = ["stenocode.flows.server", host, str(port), kind]
         server = children.start(arguments, folder(), environment, subprocess.PIPE, log)
     if not (server.stdout and (bound := server.stdout.readline().decode().strip())):

@@ -7,6 +7,7 @@ import pkgutil
 import sys
 
 import stenocode
+from stenocode import layout
 from stenocode.cli import commands
 from stenocode.errors import StenoError
 
@@ -24,6 +25,7 @@ def main(argv: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal's encoding may lack a letter of the code.
     arguments = parser().parse_args(argv)
+    layout.protect()
     try:
         arguments.run(arguments)
     except (StenoError, OSError) as error:

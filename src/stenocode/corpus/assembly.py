@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from stenocode import storage
+from stenocode import layout, storage
 from stenocode.corpus import duplicates, families, filters, report, shards, splits, store
 from stenocode.corpus.listing import printable
 from stenocode.corpus.repositories import Survey
@@ -65,7 +65,7 @@ def _overlap(files: pl.DataFrame) -> dict[str, Any]:
 
 
 def _write_files(parts: Sequence[Path], kept: pl.DataFrame, folder: Path) -> None:
-    folder.mkdir(parents=True)
+    layout.make_folder(folder)
     batches = kept.with_columns(batch=(pl.col("size_bytes").cum_sum() // _OUTPUT_BYTES).first().over("part"))
     for number, batch in enumerate(batches.partition_by("batch")):
         tables = []

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from stenocode import layout
 from stenocode.corpus import filters, git, identity, ignore, licences
 from stenocode.corpus.ignore import Drop, Rules
 
@@ -121,6 +122,8 @@ def of_folder(root: Path, checkout: Path | None, home: Path) -> Listing:
         for entry in entries:
             path = parent + entry.name
             if entry.name in _VERSION_CONTROL or entry.path == str(home):
+                continue
+            if entry.path.startswith(str(home)) and layout.is_ours(Path(entry.path)):  # The project is the home.
                 continue
             try:
                 if entry.is_symlink():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from stenocode import storage
+from stenocode import layout, storage
 from stenocode.corpus import credentials, filters, git, identity, listing, shards
 from stenocode.corpus.ignore import Drop
 from stenocode.corpus.sources import Skipped, Source
@@ -109,7 +109,7 @@ def _of_remote(job: Job) -> Survey | None:
     if known := _remembered(job, head[0]):
         return known
     # The clone holds unredacted files, so it lasts only while it is read.
-    (job.store / "clones").mkdir(parents=True, exist_ok=True)
+    layout.make_folder(job.store / "clones")
     with tempfile.TemporaryDirectory(dir=job.store / "clones", ignore_cleanup_errors=True) as folder:
         history, newest = git.clone(url, login, head[1], Path(folder), filters.LARGEST_NOTEBOOK)
         survey = _of_git_directory(job, newest, history, Drop("oversized", "not transferred"))

@@ -6,7 +6,6 @@ requests/<digest>.json for each set of sources, its newest snapshot and its repo
 """
 
 import os
-import shutil
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -14,7 +13,7 @@ from typing import Any
 
 import psutil
 
-from stenocode import settings, storage
+from stenocode import layout, settings, storage
 from stenocode.corpus.identity import slug
 from stenocode.errors import StenoError
 
@@ -45,13 +44,22 @@ def _is_held(snapshot: Path) -> bool:
 def _remove(path: Path) -> None:
     if path.is_dir():
         # Renamed first, so that a kill cannot leave half of a folder under its real name.
-        shutil.rmtree(path.rename(path.with_name(f".{os.urandom(6).hex()}.removed")), ignore_errors=True)
-    else:
-        path.unlink(missing_ok=True)
+        path = path.rename(path.with_name(f".{os.urandom(6).hex()}.removed"))
+    storage.remove(path, ignore_errors=True)
+
+
+def _requests() -> list[Path]:
+    return [path for path in layout.entries(folder() / "requests") if path.suffix == ".json"]
+
+
+def _remove_clones() -> None:
+    """Those that a killed run has left."""
+    for clone in layout.entries(folder() / "clones"):
+        storage.remove(clone, ignore_errors=True)
 
 
 def newest_snapshot() -> Path:
-    for request in sorted((folder() / "requests").glob("*.json"), key=os.path.getmtime, reverse=True):
+    for request in sorted(_requests(), key=os.path.getmtime, reverse=True):
         if (name := read(request)["snapshot"]) and (folder() / "snapshots" / name).is_dir():
             return folder() / "snapshots" / str(name)
     raise StenoError("There is no corpus yet; run `steno corpus SOURCE` first.")
@@ -72,9 +80,9 @@ def begin(request: str, repositories: Iterable[str]) -> None:
 
 def prune(current: Mapping[str, Sequence[str] | None]) -> None:
     """Delete older versions of the repositories just read, snapshots that hold those, and what no request needs."""
-    shutil.rmtree(folder() / "clones", ignore_errors=True)  # Left by a run that was killed.
+    _remove_clones()
     snapshots, repositories = set(), set()
-    for path in (folder() / "requests").glob("*.json"):
+    for path in _requests():
         if time.time() - path.stat().st_mtime > _IDLE_SECONDS:
             path.unlink()
             continue
@@ -82,10 +90,10 @@ def prune(current: Mapping[str, Sequence[str] | None]) -> None:
         repositories |= set(request["repositories"])
         if all(current.get(slug) in (None, files) or not files for slug, files in request["repositories"].items()):
             snapshots.add(request["snapshot"])
-    for path in list((folder() / "snapshots").glob("*")):
+    for path in layout.entries(folder() / "snapshots"):
         if path.name not in snapshots and not _is_held(path):
             _remove(path)
-    for path in list((folder() / "repositories").glob("*")):
+    for path in layout.entries(folder() / "repositories"):
         if path.name not in repositories:
             _remove(path)
         elif (files := current.get(path.name)) is not None:
@@ -97,7 +105,7 @@ def forget(keys: Iterable[str], id: str) -> None:
     """Delete a repository's files, and every snapshot that has them. `keys` are the places it was read from."""
     places = {id, *keys}
     with storage.locked("corpus"):
-        for snapshot in list((folder() / "snapshots").glob("*")):
+        for snapshot in layout.entries(folder() / "snapshots"):
             if snapshot.name.startswith("."):  # Left by a run that was killed.
                 _remove(snapshot)
                 continue
@@ -107,4 +115,4 @@ def forget(keys: Iterable[str], id: str) -> None:
                 _remove(snapshot)
         for key in places:
             _remove(folder() / "repositories" / slug(key))
-        shutil.rmtree(folder() / "clones", ignore_errors=True)
+        _remove_clones()

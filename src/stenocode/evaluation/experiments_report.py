@@ -9,7 +9,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from stenocode import settings, storage
+from stenocode import layout, settings, storage
 from stenocode.cli.declare import columns
 from stenocode.corpus.build import build
 from stenocode.engine.bundle import Model, read_manifest
@@ -173,7 +173,7 @@ def reproduce(
         raise StenoError("A SOURCE, or a fork of it, is among the training code; test on other repositories.")
     version, found = f"{manifest['name']}/{bundle.name}", dict[str, list[Row]]()
     report = settings.home() / "reports" / f"experiments-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}" / "report.html"
-    report.parent.mkdir(parents=True)
+    layout.make_folder(report.parent)
     with tempfile.TemporaryDirectory(dir=report.parent, ignore_cleanup_errors=True) as scratch:
         files = assembly.base_files(corpus), assembly.repository_files(snapshot)
         study = Study(bundle, Model.load(bundle), *files, lines, events, student, Path(scratch))

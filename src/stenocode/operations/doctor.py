@@ -20,7 +20,7 @@ _FLOWS = ("refresh", "catch-up", "refresh-corpus", "train-base", "ingest-telemet
 
 def _home() -> Findings:
     home = settings.home()
-    with storage.scratch("doctor") as folder:
+    with storage.scratch("steno-doctor") as folder:
         storage.write_text(folder / "probe", "probe")
     free = shutil.disk_usage(home).free
     if free < _LEAST_FREE_BYTES:

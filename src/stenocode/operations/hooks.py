@@ -8,7 +8,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from stenocode import settings, storage
+from stenocode import layout, settings, storage
 from stenocode.errors import StenoError
 from stenocode.registry import shelf
 
@@ -123,13 +123,13 @@ def run(folder: Path) -> None:
         if os.getpgrp() != os.getpid():
             os.setsid()  # Closing the terminal does not end it.
     name, log = shelf.name_for(root), log_of(root)
-    log.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    layout.make_folder(log.parent)
     with ExitStack() as running:
         with storage.locked_if_free(f"hook-next-{name}") as is_next:
             if not is_next:
                 return
             running.enter_context(storage.locked(f"hook-{name}"))
             time.sleep(config.load().server.quiet_seconds)
-        with log.open("wb") as output:
+        with open(log, "wb", opener=layout.opener) as output:
             command = [sys.executable, "-P", "-m", "stenocode", "models", "refresh", str(root)]
             subprocess.run(command, stdout=output, stderr=output, cwd=settings.home())

@@ -44,7 +44,6 @@ def _secret(variable: str, host: str, file: str, prefix: str = "") -> tuple[str,
     if given:
         return given, variable
     path = settings.home() / "serve" / file
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not (path.exists() and path.read_text(encoding="utf-8").strip()):
         storage.write_text(path, f"{prefix}{secrets.token_urlsafe(24)}\n")
     return path.read_text(encoding="utf-8").strip(), str(path)

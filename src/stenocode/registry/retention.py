@@ -1,6 +1,5 @@
 """Deleting: old versions, and everything that was learned from one repository."""
 
-import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import mlflow
 import polars as pl
 
-from stenocode import settings, storage
+from stenocode import layout, settings, storage
 from stenocode.corpus import identity, sources, store
 from stenocode.engine.bundle import read_manifest
 from stenocode.errors import StenoError
@@ -54,9 +53,9 @@ def _base_has(ids: set[str]) -> bool:
 
 
 def _remove_evaluations(id: str) -> None:
-    for lines in list(settings.home().glob("reports/evaluation-*/lines.parquet")):
-        if id in pl.read_parquet(lines, columns=["repository"], glob=False).to_series():
-            shutil.rmtree(lines.parent)
+    for lines in (folder / "lines.parquet" for folder in layout.entries(settings.home() / "reports")):
+        if lines.exists() and id in pl.read_parquet(lines, columns=["repository"], glob=False).to_series():
+            storage.remove(lines.parent)
 
 
 def _unregister(client: mlflow.MlflowClient, name: str) -> None:
@@ -90,7 +89,7 @@ def remove(source: str) -> dict[str, Any]:
             _remove_evaluations(id)
         for part in ("datasets", "training", "work"):
             for folder in list((settings.home() / part).glob(f"{name}*")):
-                shutil.rmtree(folder)
+                storage.remove(folder)
         shelf.remove(name)
         _unregister(client, name)
     return {"name": name, "versions": [int(version.version) for version in found], "in_base": _base_has(ids)}

@@ -13,7 +13,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from stenocode import settings, storage
+from stenocode import layout, settings, storage
 from stenocode.corpus.identity import repository_id, slug
 from stenocode.errors import StenoError
 
@@ -35,13 +35,13 @@ def name_for(repo: str | os.PathLike[str]) -> str:
 
 def current(name: str) -> Path | None:
     try:
-        return _root() / name / (_root() / name / "champion").read_text(encoding="utf-8").strip()
+        return _root() / name / storage.read_text(_root() / name / "champion").strip()
     except FileNotFoundError:
         return None
 
 
 def names() -> list[str]:
-    return sorted(pointer.parent.name for pointer in _root().glob("*/champion"))
+    return sorted(folder.name for folder in layout.entries(_root()) if (folder / "champion").exists())
 
 
 def find(repo: str | os.PathLike[str] | None = None) -> Path:
@@ -98,7 +98,7 @@ def link_shared(digest: str, target: Path) -> bool:
 def copy_bundle(source: Path, target: Path, origin: str) -> None:
     """Copy the files with a receipt for them. Large ones become links to one copy of each."""
     files = contents(source)
-    (_root() / ".shared").mkdir(parents=True, exist_ok=True)
+    layout.make_folder(_root() / ".shared")
     for name, digest in files.items():
         (copy := target / name).parent.mkdir(parents=True, exist_ok=True)
         if link_shared(digest, copy):
@@ -149,7 +149,7 @@ def publish(name: str, version: str | int, folder: Path, origin: str = "") -> Pa
         folders = sorted((path for path in home.iterdir() if path.is_dir()), key=lambda path: -path.stat().st_mtime_ns)
         kept = [path for path in folders if not path.name.startswith(".")][:_VERSIONS_KEPT]
         for path in set(folders) - {target, *kept}:
-            shutil.rmtree(path, ignore_errors=True)
+            storage.remove(path, ignore_errors=True)
         drop_unshared()
     return target
 
@@ -157,5 +157,5 @@ def publish(name: str, version: str | int, folder: Path, origin: str = "") -> Pa
 def remove(name: str) -> None:
     with storage.locked("shelf"):
         (_root() / name / "champion").unlink(missing_ok=True)
-        shutil.rmtree(_root() / name, ignore_errors=True)
+        storage.remove(_root() / name, ignore_errors=True)
         drop_unshared()

@@ -14,7 +14,7 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
-from stenocode import settings, storage
+from stenocode import layout, settings, storage
 from stenocode.corpus import credentials
 from stenocode.errors import StenoError
 
@@ -81,6 +81,7 @@ def connect() -> mlflow.MlflowClient:
     try:
         if store is None:
             return _open(settings.variable("MLFLOW_TRACKING_URI") or "")
+        layout.make_folder(store / "artifacts")
         with storage.opening_database(store / "mlflow.db"):
             try:
                 client = _open(f"sqlite:///{store / 'mlflow.db'}")

@@ -4,6 +4,7 @@ Nothing here imports torch. Work is kept under a digest of its inputs, so the sa
 """
 
 import hashlib
+import re
 import shutil
 import time
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from typing import Any
 
 import polars as pl
 
-from stenocode import storage
+from stenocode import layout, storage
 from stenocode.datasets import substitution
 from stenocode.training import dataset, launch, pretrained, sequences, tokenizer
 from stenocode.training.job import ADAPTER, SUMMARY, Job, flops_per_token, read_config, tokens_per_second, weight_files
@@ -116,14 +117,15 @@ def _workplace(work_folder: Path, files: pl.DataFrame, source: Path | None, sett
     name = digest.hexdigest()[:16]
     with storage.locked(f"training-{name}"):
         for job in work_folder.glob("*/model/job.json"):  # Every call and checkpoint touches its folder.
-            if job.parts[-3] != name and time.time() - job.parent.stat().st_mtime > _KEPT_SECONDS:
-                shutil.rmtree(job.parents[1], ignore_errors=True)
+            old = job.parts[-3] != name and time.time() - job.parent.stat().st_mtime > _KEPT_SECONDS
+            if old and re.fullmatch("[0-9a-f]{16}", job.parts[-3]):  # The folder may hold a project's own work too.
+                storage.remove(job.parents[1], ignore_errors=True)
         yield work_folder.resolve() / name
 
 
 def _describe(folder: Path, source: Path) -> Path:
     """Copy everything of a model but its weights."""
-    folder.mkdir(parents=True, exist_ok=True)
+    layout.make_folder(folder)
     for name in _DESCRIPTION:
         if (source / name).exists():
             shutil.copyfile(source / name, folder / name)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
 
-from stenocode import progress, settings
+from stenocode import layout, progress, settings
 from stenocode.errors import StenoError
 from stenocode.training.job import SUMMARY, cores
 
@@ -27,7 +27,7 @@ def environment(processes: int) -> dict[str, str]:
         "MALLOC_TRIM_THRESHOLD_": str(2**32),
         # By default a waiting thread spins for milliseconds, and one other busy program slows training tenfold.
         "GOMP_SPINCOUNT": "15000",
-        "TORCHINDUCTOR_CACHE_DIR": str(settings.home() / "cache" / "compiled"),
+        "TORCHINDUCTOR_CACHE_DIR": str(layout.make_folder(settings.home() / "cache" / "compiled")),
     }
     if processes > 1:
         ours["OMP_NUM_THREADS"] = str(max(1, cores() // processes))
