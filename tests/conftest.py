@@ -42,18 +42,18 @@ def steno_home(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(scope="session")
 def sample_code(tmp_path_factory):
-    """A folder with some of our own Python, and made-up Java, JavaScript and R."""
+    """A repository of made-up code in every language, which is the same in every run."""
     return projects.write_mixed(tmp_path_factory.mktemp("sample"))
 
 
 @pytest.fixture(scope="session")
 def tiny_weights(tmp_path_factory, sample_code):
-    """A Llama-format folder, briefly trained on the sample."""
+    """A Llama-format folder, trained on the sample for a fixed number of tokens. The budget never ends it."""
     from stenocode.corpus.build import build
     from stenocode.training.backbones import prepare
     from stenocode.training.recipe import Recipe
 
-    recipe = Recipe("scratch-tiny", minutes=2, tokens=150_000)
+    recipe = Recipe("scratch-tiny", minutes=10_000, tokens=150_000)
     files = build([str(sample_code)]).scan().collect()
     return prepare(recipe, files, tmp_path_factory.mktemp("training"), lambda metrics, step: None)
 

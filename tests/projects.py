@@ -1,10 +1,9 @@
 """Small made-up projects."""
 
 import random
-import shutil
-from pathlib import Path
 
-import stenocode
+from tests import varied_code
+from tests.corpus.repos import commit, git
 
 NOUNS = """order invoice customer payment basket parcel ticket voucher ledger account route depot driver refund
 supplier receipt""".split()
@@ -59,8 +58,8 @@ def write_made_up(folder, extensions, count, seed=0):
 
 
 def write_mixed(folder):
-    for name in ("engine", "languages"):
-        shutil.copytree(
-            Path(stenocode.__file__).parent / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
-        )
-    return write_made_up(folder, TEMPLATES, 12)
+    """The remote gives it the same id in every folder, and so the same folds and the same model."""
+    for package in ("harbours", "orchards", "signals", "tunnels", "wagons", "meadows"):
+        varied_code.write_package(folder, package, 7)
+    git(commit(write_made_up(folder, TEMPLATES, 12), {}), "remote", "add", "origin", "https://example.invalid/sample")
+    return folder

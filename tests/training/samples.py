@@ -1,18 +1,17 @@
-"""Real code to train on, and a tiny pretrained model made by the reference implementation."""
+"""Made-up code to train on, and a tiny pretrained model made by the reference implementation."""
 
-import email
 from functools import cache
 from pathlib import Path
 
 import polars as pl
 
 from stenocode.training import tokenizer
+from tests import varied_code
 
 
 @cache
 def files() -> pl.DataFrame:
-    paths = sorted(Path(email.__file__).parent.glob("*.py"))
-    rows = [("email", path.name, "python", path.read_text(encoding="utf-8")) for path in paths]
+    rows = [("made-up", f"unit{index}.py", "python", varied_code.module(f"p{index % 9}", index)) for index in range(90)]
     return pl.DataFrame(rows, schema=["repository", "path", "language", "text"], orient="row")
 
 

@@ -1,8 +1,6 @@
-import email
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -16,9 +14,17 @@ from stenocode.registry import shelf, versions
 from stenocode.training import tuning
 from stenocode.training.backbones import Tuned
 from stenocode.training.sequences import TooLittleData
+from tests import varied_code
 from tests.training import samples
 
-REPOSITORY = str(Path(email.__file__).parent)
+
+@pytest.fixture
+def repository(tmp_path_factory):
+    """In a style that the base has not seen, so that gradient steps have much to teach."""
+    folder = varied_code.write_package(tmp_path_factory.mktemp("code"), "kettles", 60)
+    for path in folder.iterdir():
+        path.write_text(path.read_text().replace("self", "this_one").replace("    ", "\t"))
+    return str(folder)
 
 
 def test_gradient_steps_never_see_a_held_out_file():
@@ -30,25 +36,25 @@ def test_gradient_steps_never_see_a_held_out_file():
         tuning.seen_files(samples.files().with_columns(text=pl.lit("x = 1\n")))
 
 
-def test_a_backbone_that_is_no_better_builds_no_bundle(model_home, tmp_path, monkeypatch):
+def test_a_backbone_that_is_no_better_builds_no_bundle(model_home, repository, tmp_path, monkeypatch):
     monkeypatch.setattr(tuning, "_SAMPLE", Sample(20, 20, 0, ("letters",)))
     base = shelf.find()
     unchanged = Tuned(tuning.base_weights(base), None, {})
-    verdict = tuning.build_tuned(build([REPOSITORY]), base, base, unchanged, SetRule(), tmp_path)
+    verdict = tuning.build_tuned(build([repository]), base, base, unchanged, SetRule(), tmp_path)
     assert verdict.gain == {"value": 0, "low": 0, "high": 0, "n": 40} and not verdict.wins
     assert not (tmp_path / "manifest.json").exists()
 
 
-def test_a_winner_replaces_the_budget_zero_version(trained_home, steno_home, prefect_server):
+def test_a_winner_replaces_the_budget_zero_version(trained_home, steno_home, repository, prefect_server):
     versions.promote(shelf.BASE, versions.register(shelf.BASE, next(trained_home.glob("models/steno-base/1"))))
-    command = [sys.executable, "-m", "stenocode", "personalize", REPOSITORY, "--budget", "2", "--json"]
+    command = [sys.executable, "-m", "stenocode", "personalize", repository, "--budget", "10000", "--json"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     result = json.loads(done.stdout)
     assert result["version"] == 2 and result["fine_tuning"]["gain"]["value"] > 0
     assert done.stderr.index("version 1, which you can use") < done.stderr.index("Fine-tuning")
 
-    tuned = shelf.find(REPOSITORY)
+    tuned = shelf.find(repository)
     assert read_manifest(tuned)["lineage"]["fine_tuning"] == result["fine_tuning"]
     untuned = versions.rollback(result["name"])
     weights = [(folder / "backbone" / "weights.bin").read_bytes() for folder in (shelf.find(), untuned, tuned)]
