@@ -21,12 +21,17 @@ Prepare = Callable[[Row], Callable[[], object]]
 """Does what comes before a request, such as typing, and returns the request."""
 
 
+def _fields(row: Row) -> Row:
+    """Without what only the benchmark reads."""
+    return {name: row[name] for name in ("task", "line", "before", "mode") if name in row}
+
+
 @contextmanager
 def _engine(repo: Path) -> Iterator[Prepare]:
     from stenocode.engine.requests import respond
 
     engine = stenocode.load(repo)
-    yield lambda row: lambda: respond(engine, row)
+    yield lambda row: lambda: respond(engine, _fields(row))
 
 
 @contextmanager
@@ -37,7 +42,7 @@ def _pyfunc(repo: Path) -> Iterator[Prepare]:
 
     tracking.connect()
     model = mlflow.pyfunc.load_model(f"models:/{shelf.name_for(repo)}@champion")
-    yield lambda row: lambda: model.predict([row])
+    yield lambda row: lambda: model.predict([_fields(row)])
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import zlib
 
 import pytest
 
-from stenocode.engine.bundle import Model
+from stenocode.engine import feature_names
 from stenocode.engine.counts import count_occurrences
 from stenocode.engine.symbols import symbols
 from stenocode.languages import named
@@ -25,12 +25,12 @@ def test_count_keys(language, extension, checksum):
     assert zlib.crc32(table.keys.tobytes() + table.shorthands.tobytes()) == checksum
 
 
-def test_ranker_columns(trained_home):
-    rankers = Model.load(trained_home / "models/steno-base/1").rankers
-    assert {name: len(ranker.weights) for name, ranker in rankers.items()} == {
+def test_the_columns_of_rankers_without_names():
+    assert {name: 2 * len(names) + 2 for name, names in feature_names.FORMAT_1.items()} == {
         "complete-draft": 148,
         "complete": 164,
         "expand-draft": 162,
         "expand": 178,
         "suggest": 38,
     }
+    assert zlib.crc32(repr(feature_names.FORMAT_1).encode()) == 2904001875

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from catboost import CatBoostRegressor
 
+from stenocode.engine.features import Features
 from stenocode.engine.forest import Forest
 from stenocode.training import trees
 from stenocode.training.examples import Example
@@ -23,7 +24,7 @@ def test_a_ranker_learns_calibrated_probabilities():
     for _ in range(3000):
         features = rng.normal(size=(4, 3)).astype(np.float32)
         odds = np.append(np.exp(features[:, 0] + 2 * features[:, 1]), 1)
-        examples.append(Example(features, int(rng.choice(5, p=odds / odds.sum()))))
+        examples.append(Example(Features(("rough", "b", "c"), features), int(rng.choice(5, p=odds / odds.sum()))))
     ranker = fit_ranker(examples[:2000])
     chances = [ranker.probabilities(example.features) for example in examples[2000:]]
     right = np.mean([each.argmax() == example.answer for each, example in zip(chances, examples[2000:], strict=True)])
@@ -32,4 +33,4 @@ def test_a_ranker_learns_calibrated_probabilities():
 
 
 def test_with_no_examples_the_rough_odds_stand():
-    assert fit_ranker([]).probabilities(np.log([[2.0], [1.0]], dtype=np.float32)) == pytest.approx([0.5, 0.25])
+    assert fit_ranker([]).probabilities(Features.of(2, {"rough": np.log([2, 1])})) == pytest.approx([0.5, 0.25])

@@ -8,10 +8,10 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from stenocode import settings, storage
 from stenocode.datasets.substitution import FILE, Substitution
+from stenocode.engine import tokenizer
 from stenocode.engine.network import Network, Node, Tree
 from stenocode.engine.reader import Cursor
 from stenocode.engine.symbols import Indices
@@ -27,8 +27,7 @@ class Backbone:
         self.pieces: list[str] = stored["pieces"]
         self.network = Network(folder, stored["start"], stored["width"])
         self.substitution = Substitution.load(folder / FILE) if (folder / FILE).exists() else None
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._tokenizer.encode_special_tokens = True  # "<|endoftext|>" in a user's code is text.
+        self._tokenizer = tokenizer.load(folder)
         self._anchor = len(self.encode(["x"])[0])
         self._order = np.array(sorted(range(len(self.pieces)), key=self.pieces.__getitem__))
         self._sorted = sorted(self.pieces)

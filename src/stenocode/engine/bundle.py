@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from stenocode import storage
+from stenocode.engine import feature_names
 from stenocode.engine.backbone import Backbone
 from stenocode.engine.knowledge import Knowledge
 from stenocode.engine.ranker import Ranker
@@ -14,7 +15,7 @@ from stenocode.engine.scopes import Mixer
 from stenocode.errors import StenoError
 from stenocode.languages import LANGUAGES
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 RANKERS = ("expand-draft", "expand", "complete-draft", "complete", "suggest")
 
@@ -50,6 +51,16 @@ def write_manifest(folder: Path, details: dict[str, Any]) -> None:
     storage.write_json(folder / MANIFEST, {**details, "format": FORMAT, "files": files})
 
 
+def _load_ranker(folder: Path, name: str) -> Ranker:
+    ranker = Ranker.load(folder / "rankers" / name, feature_names.FORMAT_1[name])
+    if lacking := set(ranker.names) - feature_names.COMPUTED[name]:
+        raise StenoError(
+            f"The model in {folder} needs the feature {min(lacking)!r}, which this release lacks; "
+            "upgrade Stenocode to use it."
+        )
+    return ranker
+
+
 @dataclass(frozen=True)
 class Model:
     """The parts of a bundle that answer requests."""
@@ -62,7 +73,7 @@ class Model:
     @staticmethod
     def load(folder: Path) -> "Model":
         with _readable(folder):
-            rankers = {name: Ranker.load(folder / "rankers" / name) for name in RANKERS}
+            rankers = {name: _load_ranker(folder, name) for name in RANKERS}
             knowledge = {name: Knowledge.load(folder / "languages" / name, each) for name, each in LANGUAGES.items()}
             return Model(
                 Backbone(folder / "backbone"), Mixer.load(folder / "rankers" / "mixer.npz"), rankers, knowledge

@@ -6,11 +6,12 @@ import numpy as np
 
 from stenocode.engine import names
 from stenocode.engine.backbone import Backbone, Prompt, word_end
+from stenocode.engine.features import Columns, Features
 from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
 from stenocode.engine.network import Floats
 from stenocode.engine.ranker import Ranker
 from stenocode.engine.reader import Cursor, ages
-from stenocode.engine.scopes import Evidence, Mixer, followers, gather, identify
+from stenocode.engine.scopes import CELL_NAMES, FREQUENCIES, Evidence, Mixer, followers, gather, identify
 from stenocode.engine.symbols import END_OF_LINE, VIEWS, contexts, encode, is_word, sources, symbols
 from stenocode.engine.words import WordSearch
 from stenocode.languages.tokens import COMMENT, STRING, WORD
@@ -25,6 +26,7 @@ _UNCOUNTED_PRIOR = -7.5  # One word's share of the chance of a word that no coun
 _LEAST_SHARE = -12.0
 _HOPELESS = -6.0  # Below the best rough score, a word is not worth the backbone's time.
 _BACKBONE_WEIGHT = 0.6
+_SHARES = tuple(f"share:{cell}" for cell in CELL_NAMES)
 
 
 def split_line(cursor: Cursor) -> tuple[str, str]:
@@ -105,64 +107,69 @@ class Completion:
             return NOTHING
 
         added = [word for word in leaves if word not in words]
-        features = np.vstack(([self._drafted] if words else []) + ([self._features(added)] if added else []))
+        features = self._drafted if words else self._features(added)
+        if words and added:
+            features = features.extended(self._features(added))
         drafts = np.log(ranker.probabilities(features) + 1e-9)
         rows = [(words + added).index(word) for word in leaves]
         ends = np.array([word_end(leaf, language) for leaf in leaves.values()])
         fits = ends + [leaf.log_probability for leaf in leaves.values()]
         shares = np.maximum(fits - np.logaddexp.reduce(fits), _LEAST_SHARE)
         mixed = np.logaddexp(drafts[rows], shares)  # Either can be right about a word that the other cannot know.
-        rough = 1 + 0.6 * mixed + 0.25 * (drafts[rows] + shares)
-        pieces = [len(leaf.slots) for leaf in leaves.values()]
-        own_word = [word in search.finished for word in leaves]
-        columns = [
-            rough,
-            drafts[rows],
-            shares,
-            mixed,
-            np.maximum(fits, 2 * _LEAST_SHARE),
-            ends,
-            pieces,
-            own_word,
-            features[rows],
-        ]
-        return Scored(list(leaves), np.column_stack(columns).astype(np.float32))
+        columns: Columns = {
+            "rough": 1 + 0.6 * mixed + 0.25 * (drafts[rows] + shares),
+            "draft": drafts[rows],
+            "fit_share": shares,
+            "mixed": mixed,
+            "fit": np.maximum(fits, 2 * _LEAST_SHARE),
+            "ending": ends,
+            "pieces": [len(leaf.slots) for leaf in leaves.values()],
+            "own": [word in search.finished for word in leaves],
+            features.names: features.values[rows],
+        }
+        return Scored(list(leaves), Features.of(len(leaves), columns))
 
     def _scores(self, words: list[str]) -> tuple[Evidence, Floats]:
         evidence = gather(self._tables, self._hashes, identify(self._tables, words)[:, None])
         return evidence, self._mixer.log_probabilities(evidence)[0] + _UNCOUNTED_PRIOR * evidence.new[0]
 
-    def _features(self, words: list[str]) -> Floats:
+    def _features(self, words: list[str]) -> Features:
         evidence, scores = self._scores(words)
         keywords, last = self._cursor.language.keywords, self._above[-1]
         earlier = {symbol.lower() for symbol in self._line}  # As in `Foo foo`.
-        traits = []
-        for word in words:
-            age, parts = self._ages.get(word, 0), names.parts(word) or (word,)
-            traits.append(
-                [
-                    bool(age) / math.log2(age + 2),
-                    0 < age <= len(self._line),
-                    word in self._in_brackets,
-                    age > 1 and self._above[1 - age] == " (",
-                    age > 1 and self._above[1 - age] in (" =", " <-"),
-                    self._cursor.on_topic(word),
-                    0 if age or word not in self._cursor.mentions else 1 / math.log2(self._cursor.mentions[word] + 2),
-                    len(parts),
-                    word.lower() in earlier,
-                    math.log(len(word)),
-                    word in keywords,
-                    word[0].isupper(),
-                ]
-            )
+        mentions, since = self._cursor.mentions, [self._ages.get(word, 0) for word in words]
+        followed_by = [self._above[1 - age] if age > 1 else "" for age in since]
         used, where = np.unique(self._where, return_inverse=True)
-        whole = [min(len(self._prefix), 5), self._mass, bool(self._tables[2].vocabulary), bool(self._in_brackets)]
-        whole += [last == END_OF_LINE, last in (" .", " $", " ::"), last in (" (", " ,"), is_word(last)]
-        columns = [
-            scores - self._mass + 1,
-            *(scores, evidence.new[0], traits, np.sqrt(evidence.shares[0].T)),
-            np.log1p(evidence.counts[0, :: len(VIEWS)].T),
-            self._knowledge.syntax([self._above[at] for at in used], [[word] for word in words], where.reshape(1, -1)),
-            np.tile(whole, (len(words), 1)),
-        ]
-        return np.column_stack(columns).astype(np.float32)
+        above = [self._above[at] for at in used]
+        columns: Columns = {
+            "counts_rough": scores - self._mass + 1,
+            "counts": scores,
+            "uncounted": evidence.new[0],
+            "recency": [bool(age) / math.log2(age + 2) for age in since],
+            "on_line": [0 < age <= len(self._line) for age in since],
+            "in_same_brackets": [word in self._in_brackets for word in words],
+            "was_called": [symbol == " (" for symbol in followed_by],
+            "was_assigned": [symbol in (" =", " <-") for symbol in followed_by],
+            "on_topic": list(map(self._cursor.on_topic, words)),
+            "mentioned": [
+                0 if age or word not in mentions else 1 / math.log2(mentions[word] + 2)
+                for word, age in zip(words, since, strict=True)
+            ],
+            "parts": [len(names.parts(word)) or 1 for word in words],
+            "echoes_line": [word.lower() in earlier for word in words],
+            "length": [math.log(len(word)) for word in words],
+            "keyword": [word in keywords for word in words],
+            "capital": [word[0].isupper() for word in words],
+            _SHARES: np.sqrt(evidence.shares[0].T),
+            FREQUENCIES: np.log1p(evidence.counts[0, :: len(VIEWS)].T),
+            **self._knowledge.syntax(above, [[word] for word in words], where.reshape(1, -1)),
+            "prefix": min(len(self._prefix), 5),
+            "counted_mass": self._mass,
+            "personal": bool(self._tables[2].vocabulary),
+            "in_brackets": bool(self._in_brackets),
+            "starts_line": last == END_OF_LINE,
+            "is_member": last in (" .", " $", " ::"),
+            "is_argument": last in (" (", " ,"),
+            "after_word": is_word(last),
+        }
+        return Features.of(len(words), columns)

@@ -1,7 +1,9 @@
 """The engine: the one implementation behind `load()`, the commands, the MLflow model and the editor."""
 
+import math
 import threading
 from dataclasses import dataclass, replace
+from numbers import Integral, Real
 from pathlib import Path
 
 import numpy as np
@@ -71,9 +73,9 @@ class Engine:
         self, line: str, language: str = "python", before: str = "", after: str = "", mode: str = "letters", k: int = 3
     ) -> list[Candidate]:
         """The likeliest readings of a typed line, best first, with its spacing, strings and comments kept."""
-        if mode not in MODES:
+        if not isinstance(mode, str) or mode not in MODES:
             raise StenoError(f"{mode!r} is not a mode; choose letters or shorthand.")
-        _check(k, line, before, after)
+        _check(k, line=line, before=before, after=after)
         typed = line.rstrip("\r\n")
         if "\n" in typed or "\r" in typed:
             raise StenoError("expand takes one line; pass the lines above it as `before`.")
@@ -89,7 +91,7 @@ class Engine:
 
     def complete(self, before: str, language: str = "python", after: str = "", k: int = 5) -> list[Candidate]:
         """The likeliest whole words at the cursor, best first. There are none in a string or comment."""
-        _check(k, before, after)
+        _check(k, before=before, after=after)
         with self._lock:
             if not in_code(cursor := self.cursor(before, language, after)):
                 return []
@@ -102,13 +104,15 @@ class Engine:
         self, before: str, language: str = "python", after: str = "", threshold: float = SUGGEST_THRESHOLD
     ) -> Candidate | None:
         """What to insert at the cursor, as far as confidence lasts, or None if it is less likely than `threshold`."""
-        _check(1, before, after)
+        _check(before=before, after=after)
+        if not isinstance(threshold, Real) or math.isnan(threshold):
+            raise StenoError(f"threshold is {threshold!r}; give a probability.")
         with self._lock:
             cuts = self.suggestions(before, language, after)
             ranker = self.model.rankers["suggest"]
             found = [
-                Candidate(text, float(ranker.probabilities(row[None])[0]))
-                for text, row in zip(cuts.texts, cuts.features, strict=True)
+                Candidate(text, float(ranker.probabilities(cuts.features.rows([index]))[0]))
+                for index, text in enumerate(cuts.texts)
             ]
         confident = [each for each in found if each.probability >= _CONFIDENT_CUT]
         best = confident[-1] if confident else max(found, key=lambda each: each.probability, default=None)
@@ -116,7 +120,7 @@ class Engine:
 
     def learn(self, key: str, text: str, language: str) -> None:
         """Know the names of an open file at once, in place of what was last given under `key`."""
-        _check(1, text)
+        _check(text=text)
         with self._lock:
             self._readers[languages.named(language).name].learn(key, _plain(text))
 
@@ -127,7 +131,7 @@ class Engine:
 
     def embed(self, before: str, language: str = "python") -> Floats:
         """The backbone's state at the cursor."""
-        _check(1, before)
+        _check(before=before)
         with self._lock:
             cursor = self.cursor(before, language, "")
             stem, prefix = split_line(cursor)
@@ -175,7 +179,7 @@ class Engine:
         if switches.counts:
             chances = self.model.rankers[task].probabilities(refined.features)
         else:
-            chances = np.exp(refined.features[:, 2], dtype=np.float64)
+            chances = np.exp(refined.features["fit_gap" if task == "expand" else "fit_share"], dtype=np.float64)
             chances /= chances.sum()
         # Drafts that the backbone had no time for share some of the chance that all the others are wrong.
         spare, least = max(1 - float(chances.sum()), 0), float(chances.min())
@@ -204,10 +208,11 @@ def _split_before(before: str) -> tuple[str, str]:
     return text[:start], text[start:]
 
 
-def _check(k: int, *texts: str) -> None:
-    if not isinstance(k, int) or k < 1:
-        raise StenoError(f"k is {k!r}; ask for 1 or more candidates.")
-    if not all(isinstance(text, str) for text in texts):
-        raise StenoError("The line and the code around it must be strings.")
-    if (size := sum(map(len, texts))) > MAX_FILE_CHARS:
+def _check(k: object = 1, **texts: str) -> None:
+    if not isinstance(k, Integral) or isinstance(k, bool) or k < 1:
+        raise StenoError(f"k is {k!r}; ask for a whole number of candidates, 1 or more.")
+    for name, text in texts.items():
+        if not isinstance(text, str):
+            raise StenoError(f"`{name}` is of type {type(text).__name__}; the line and its code must be strings.")
+    if (size := sum(map(len, texts.values()))) > MAX_FILE_CHARS:
         raise StenoError(f"The file has {size:,} characters; the limit is {MAX_FILE_CHARS:,}.")

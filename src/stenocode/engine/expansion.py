@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stenocode.engine.backbone import Backbone, Prompt, line_end
+from stenocode.engine.features import Columns, Features
 from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
 from stenocode.engine.network import Floats, Node
 from stenocode.engine.ranker import Ranker
 from stenocode.engine.reader import Cursor, ages
-from stenocode.engine.scopes import Evidence, Mixer, gather, identify
-from stenocode.engine.slots import IN_FULL, SHORTENED, Mode, Slot, make_slot, readings
+from stenocode.engine.scopes import CELL_NAMES, FREQUENCIES, Evidence, Mixer, gather, identify
+from stenocode.engine.slots import Mode, Slot, make_slot, readings
 from stenocode.engine.symbols import END_OF_LINE, VIEWS, Codes, Indices, contexts, encode, is_word, sources, symbols
 from stenocode.languages.tokens import WORD
 
@@ -25,6 +26,7 @@ _BACKBONE_WEIGHT = 0.7
 _LEADER_ODDS = 3.0  # Rough log odds that the best line is right rather than none.
 _REPEAT_PRIOR = 2.0  # For a word that the line has already used, which no count knows of.
 _STYLE = 0.4  # People shorten most words of a line or few: the share follows Beta(0.4, 0.4).
+_SEEN = tuple(f"seen:{cell}" for cell in CELL_NAMES)
 Choice = tuple[int, ...]  # Per slot, the index of a word.
 
 
@@ -86,7 +88,7 @@ class Expansion:
                 hints = self._hints(prompt, choices[max(scores, key=scores.__getitem__)])
                 searched = self._search(hints)
                 if added := [choice for choice in searched if choice not in choices]:
-                    choices, features = choices + added, np.vstack([features, self._features(added)])
+                    choices, features = choices + added, features.extended(self._features(added))
                 proposed = [choices.index(choice) for choice in searched]
             chances = ranker.probabilities(features)
             ranked = [index for index in np.argsort(-chances).tolist() if chances[index] >= _NEGLIGIBLE * chances.max()]
@@ -102,14 +104,20 @@ class Expansion:
             drafts = np.log(chances + 1e-9)
             fits = {index: leaf.log_probability + self._ending(leaf) for index, leaf in leaves.items()}
             scores = {index: 0.5 * drafts[index] + _BACKBONE_WEIGHT * fits[index] for index in leaves}
-        top, best_fit = max(scores.values()), max(fits.values())
-        extra = [
-            [scores[index] - top + _LEADER_ODDS, drafts[index], fits[index] - best_fit, fits[index] / len(leaf.slots)]
-            + [fits[index], self._ending(leaf), len(leaf.slots), index >= len(self._choices)]
-            for index, leaf in leaves.items()
-        ]
-        texts = [self._text(choices[index]) for index in leaves]
-        return Scored(texts, np.hstack([np.array(extra, np.float32), features[list(leaves)]]))
+        top, fitted = max(scores.values()), np.array(list(fits.values()))
+        pieces = [len(leaf.slots) for leaf in leaves.values()]
+        columns: Columns = {
+            "rough": [score - top + _LEADER_ODDS for score in scores.values()],
+            "draft": drafts[list(leaves)],
+            "fit_gap": fitted - fitted.max(),
+            "fit_per_piece": fitted / pieces,
+            "fit": fitted,
+            "ending": list(map(self._ending, leaves.values())),
+            "pieces": pieces,
+            "hinted": [index >= len(self._choices) for index in leaves],
+            features.names: features.values[list(leaves)],
+        }
+        return Scored([self._text(choices[index]) for index in leaves], Features.of(len(leaves), columns))
 
     def _last_token(self) -> int:
         """Where the backbone stops reading: a few tokens after the last slot, or the line's end."""
@@ -164,37 +172,47 @@ class Expansion:
             hints[number] = _BACKBONE_WEIGHT * (hints[number] - max(glimpses))
         return hints
 
-    def _features(self, choices: list[Choice]) -> Floats:
+    def _features(self, choices: list[Choice]) -> Features:
         count, picked, first = len(choices), np.array(choices), self._places[0]
         codes, ids = np.tile(self._codes, (count, 1)), np.repeat(self._ids[:, None], count, axis=1)
         lines = [self._line.copy() for _ in choices]
-        priors, traits = np.zeros(count), np.zeros((count, self._slots[0].traits.shape[1]))
+        trait_names = self._slots[0].traits.names
+        priors, traits = np.zeros(count), np.zeros((count, len(trait_names)))
         for slot, place, words in zip(self._slots, self._places, picked.T, strict=True):
             codes[:, len(self._above) + place], ids[:, :, place] = slot.codes[words], slot.ids[:, words]
-            priors, traits = priors + slot.priors[words], traits + slot.traits[words]
+            priors, traits = priors + slot.priors[words], traits + slot.traits.values[words]
             for line, word in zip(lines, words.tolist(), strict=True):
                 line[place] = slot.words[word]
         evidence = self._gather(codes, slice(first, None), ids[:, :, first:].reshape(len(ids), -1, 1))
         steps = self._mixer.log_probabilities(evidence).reshape(count, -1)
         counts = evidence.counts.reshape(count, steps.shape[1], -1)
-        shortened, in_full = traits[:, SHORTENED], traits[:, IN_FULL] + self._in_full
+        shortened = traits[:, trait_names.index("shortened")]
+        in_full = traits[:, trait_names.index("in_full")] + self._in_full
         style = np.array([_log_beta(a + _STYLE, b + _STYLE) for a, b in zip(shortened, in_full, strict=True)])
         repeats = [len(line) - len(set(map(str.lower, line))) for line in lines]
         same_typed = np.array([[a.words[0] == b.words[0] for a in self._slots] for b in self._slots])
         split_readings = (same_typed & (picked[:, None] != picked[:, :, None])).sum(axis=(1, 2))
-        whole = [self._mode == "shorthand", len(self._slots), self._in_full, bool(self._tables[2].vocabulary)]
         rough = steps.sum(axis=1) + priors + style
         if self._top is None:
             self._top = float(rough.max())
-        columns = [
-            rough - self._top + _LEADER_ODDS,
-            *(steps.sum(axis=1), steps.min(axis=1), priors, style, repeats, split_readings, traits),
-            (counts > 0).sum(axis=1),
-            np.log1p(counts[..., :: len(VIEWS)]).sum(axis=1),
-            self._knowledge.syntax(self._above, lines, self._where[first:]),
-            np.tile(whole, (count, 1)),
-        ]
-        return np.column_stack(columns).astype(np.float32)
+        columns: Columns = {
+            "counts_rough": rough - self._top + _LEADER_ODDS,
+            "counts": steps.sum(axis=1),
+            "counts_worst": steps.min(axis=1),
+            "prior": priors,
+            "style": style,
+            "repeats": repeats,
+            "split_readings": split_readings,
+            trait_names: traits,
+            _SEEN: (counts > 0).sum(axis=1),
+            FREQUENCIES: np.log1p(counts[..., :: len(VIEWS)]).sum(axis=1),
+            **self._knowledge.syntax(self._above, lines, self._where[first:]),
+            "shorthand": self._mode == "shorthand",
+            "slots": len(self._slots),
+            "others_in_full": self._in_full,
+            "personal": bool(self._tables[2].vocabulary),
+        }
+        return Features.of(count, columns)
 
 
 def _best(scores: NDArray[np.floating], count: int) -> Indices:

@@ -8,23 +8,24 @@ import numpy as np
 
 from stenocode import storage
 from stenocode.engine.counts import EMPTY, Table
-from stenocode.engine.network import Floats
+from stenocode.engine.features import Columns, Features
 from stenocode.engine.reader import Cursor
 from stenocode.engine.scopes import gather, identify
-from stenocode.engine.symbols import VIEWS, Codes, Indices, contexts, encode, shaper
+from stenocode.engine.symbols import VIEW_NAMES, VIEWS, Codes, Indices, contexts, encode, shaper
 from stenocode.languages import Language
 
 TABLES = ("corpus", "corpus-shapes", "repository", "repository-shapes")
 _PLAIN_VIEWS = 5  # The views that are ever longer runs of the latest symbols.
+_UNHEARD_OF = tuple(f"unheard_of:{view}" for view in VIEW_NAMES[1:])
 
 
 @dataclass(frozen=True)
 class Scored:
     texts: list[str]
-    features: Floats  # [text, feature], a rough score first
+    features: Features  # A row for each text, with a rough score first.
 
 
-NOTHING = Scored([], np.zeros((0, 0), np.float32))
+NOTHING = Scored([], Features.of(0, {}))
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Knowledge:
 
     @staticmethod
     def load(folder: Path, language: Language) -> "Knowledge":
+        if not folder.exists():  # The bundle is older than our support of the language.
+            return Knowledge(language, [], {})
         tables = {name: Table.load(folder / name) for name in TABLES if (folder / name).exists()}
         return Knowledge(language, storage.read_json(folder / "abbreviations.json"), tables)
 
@@ -56,8 +59,8 @@ class Knowledge:
     def shape_codes(self, sequence: list[str]) -> Codes:
         return encode(list(map(shaper(self.language), sequence)), self.language)
 
-    def syntax(self, above: list[str], lines: list[list[str]], where: Indices) -> Floats:
-        """[line, feature]: how usual each line's shapes are. `where` has the sources of its last positions."""
+    def syntax(self, above: list[str], lines: list[list[str]], where: Indices) -> Columns:
+        """Features of how usual each line's shapes are. `where` has the sources of its last positions."""
         tables = [self.tables.get(name, EMPTY) for name in ("repository-shapes", "corpus-shapes")]
         shape, judged = shaper(self.language), len(where)
         rows = np.array([self.shape_codes(line) for line in lines])
@@ -73,4 +76,8 @@ class Knowledge:
             probability = (counts[..., view] + 3 * probability) / (totals[..., view] + 3)
         surprise = np.log(probability)
         unheard_of = (counts[..., 1:] == 0) * np.log1p(totals[..., 1:])
-        return np.column_stack([surprise.sum(axis=1), surprise.min(axis=1), unheard_of.sum(axis=1)])
+        return {
+            "syntax": surprise.sum(axis=1),
+            "syntax_worst": surprise.min(axis=1),
+            _UNHEARD_OF: unheard_of.sum(axis=1),
+        }

@@ -9,6 +9,7 @@ _PART = re.compile(r"[A-Z]+(?![^\WA-Z\d_])\d*|[^\W_][^\WA-Z_]*")
 
 # How typed text relates to a word.
 KEPT, NEW, STANDARD, RECASED, LEADING, SCATTERED = RELATIONS = range(6)
+RELATION_NAMES = ("kept", "new", "standard", "recased", "leading", "scattered")
 
 
 @lru_cache(1 << 14)

@@ -1,11 +1,14 @@
 """From candidates' features to calibrated probabilities."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stenocode import storage
+from stenocode.engine.features import Features, Names
 from stenocode.engine.forest import Forest
 from stenocode.engine.network import Floats
 
@@ -37,25 +40,39 @@ def softmax(scores: NDArray[np.floating]) -> NDArray[np.float64]:
 class Ranker:
     """A linear model, and CatBoost trees fitted to what it leaves."""
 
+    names: Names  # The features that it was fitted on. One that had no examples has none, and no weights.
     weights: Floats  # [column, 2]: for candidates, and for the last row
     forest: Forest
 
     def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
+        storage.write_json(folder / "features.json", self.names)
         np.save(folder / "linear.npy", self.weights)
         self.forest.save(folder / "trees.npz")
 
     @staticmethod
-    def load(folder: Path) -> "Ranker":
-        return Ranker(np.load(folder / "linear.npy"), Forest.load(folder / "trees.npz"))
+    def load(folder: Path, unnamed: Names) -> "Ranker":
+        """`unnamed` are the features of a ranker that was stored without their names."""
+        weights, listed = np.load(folder / "linear.npy"), folder / "features.json"
+        names = tuple(storage.read_json(listed) if listed.exists() else unnamed) if len(weights) else ()
+        if names and len(weights) != 2 * len(names) + 2:
+            raise ValueError(f"the weights of {folder.name} are not those of its features")
+        return Ranker(names, weights, Forest.load(folder / "trees.npz"))
 
-    def probabilities(self, features: Floats) -> NDArray[np.float64]:
+    def probabilities(self, features: Features) -> NDArray[np.float64]:
         """Per candidate. What they leave of 1 is the chance that none is right."""
-        rows = design(features)
+        values = features.values
+        if self.names and self.names != features.names:
+            values = values[:, _columns(features.names, self.names)]
+        rows = design(values)
         return softmax(linear_scores(rows, self.weights) + self.forest.predict(rows))[:-1]
 
 
+@lru_cache(32)
+def _columns(given: Names, wanted: Names) -> NDArray[np.intp]:
+    return np.array(list(map(given.index, wanted)))
+
+
 def linear_scores(rows: Floats, weights: Floats) -> Floats:
-    """The rough log odds, corrected. A ranker that had no examples has no weights."""
-    both = rows[:, : len(weights)] @ weights
+    """The rough log odds, corrected."""
+    both = rows @ weights if len(weights) else np.zeros((len(rows), 2), np.float32)
     return np.where(rows[:, -1] > 0, both[:, 1], rows[:, 0] + both[:, 0])

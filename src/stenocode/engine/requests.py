@@ -4,24 +4,34 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+from stenocode.engine import rows
 from stenocode.engine.engine import Engine
 from stenocode.errors import StenoError
 
+FIELDS = ("task", "language", "line", "before", "after", "mode", "k")
+
+
+def _count(k: Any) -> Any:
+    """A column with gaps holds 2 as 2.0, and a column read as text holds "2"."""
+    whole = k.is_integer() if isinstance(k, float) else isinstance(k, str) and k.isdecimal() and len(k) < 10
+    return int(k) if whole else k
+
 
 def respond(engine: Engine, row: Mapping[str, Any]) -> list[dict[str, Any]]:
-    if not isinstance(row, Mapping):
-        raise StenoError(f"A row is a {type(row).__name__}; pass rows with `task` and `language` fields.")
-    # A data frame gives None or NaN for a field that a row lacks, and NaN is not equal to itself.
-    given = {key: value for key, value in row.items() if value is not None and value == value}
+    given = rows.fields(row, FIELDS)
     language, before, after = given.get("language", "python"), given.get("before", ""), given.get("after", "")
-    count = {"k": int(given["k"])} if "k" in given else {}
+    count = {"k": _count(given["k"])} if "k" in given else {}
     match given.get("task"):
+        case "expand" if "line" not in given:
+            raise StenoError("A row to expand has no `line`; give the line as it was typed.")
+        case "complete" | "suggest" as task if given.get("line"):
+            raise StenoError(f"A row to {task} has a `line`; put the code up to the cursor in `before`.")
         case "expand":
-            found = engine.expand(given.get("line", ""), language, before, after, given.get("mode", "letters"), **count)
+            found = engine.expand(given["line"], language, before, after, given.get("mode", "letters"), **count)
         case "complete":
             found = engine.complete(before, language, after, **count)
         case "suggest":
             found = [suggestion] if (suggestion := engine.suggest(before, language, after)) else []
         case other:
-            raise StenoError(f"{other!r} is not a task; choose expand, complete or suggest.")
+            raise StenoError(f"`task` is {other!r}; choose expand, complete or suggest.")
     return [asdict(candidate) for candidate in found]

@@ -8,11 +8,14 @@ import numpy as np
 
 from stenocode.engine.counts import ABSENT, Table
 from stenocode.engine.network import Floats
-from stenocode.engine.symbols import END_OF_LINE, VIEWS, Codes, contexts, encode, sources
+from stenocode.engine.symbols import END_OF_LINE, VIEW_NAMES, VIEWS, Codes, contexts, encode, sources
 from stenocode.languages import Language
 
 NEAR, FILE, REPOSITORY, CORPUS = SCOPES = range(4)
 CELLS = len(SCOPES) * len(VIEWS)
+_SCOPE_NAMES = ("near", "file", "repository", "corpus")
+CELL_NAMES = tuple(f"{scope}:{view}" for scope in _SCOPE_NAMES for view in VIEW_NAMES)
+FREQUENCIES = tuple(f"frequency:{scope}" for scope in _SCOPE_NAMES)  # Features: each scope's count in any context.
 UNSEEN_SHARE = 1e-5  # Of the mixture's last component, for each symbol that some scope knows.
 
 

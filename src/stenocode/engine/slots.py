@@ -7,6 +7,7 @@ import numpy as np
 
 from stenocode.engine import names
 from stenocode.engine.counts import ABSENT, Table
+from stenocode.engine.features import Columns, Features
 from stenocode.engine.knowledge import Knowledge
 from stenocode.engine.network import Floats
 from stenocode.engine.reader import Cursor
@@ -23,8 +24,7 @@ _FOREIGN_PRIOR = -1.0  # For a word that only the corpus knows. People seldom sh
 _KNOWN_PART_PRIOR = -4.0  # For a part of a new name that is a word somewhere,
 _LETTER_PRIOR = -2.0  # and per letter of one that is not.
 _LONGEST_SHORTHAND = 40
-
-SHORTENED, IN_FULL = 0, 1  # The first two traits.
+_RELATIONS = np.array(names.RELATIONS)
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Slot:
     codes: Codes  # [word]
     ids: Codes  # [scope, word]
     priors: Floats  # [word]
-    traits: Floats  # [word, trait], which the ranker sums over a line
+    traits: Features  # Of each word. The ranker sums them over a line.
 
 
 def readings(typed: str, mode: Mode, knowledge: Knowledge, tables: list[Table]) -> dict[str, int]:
@@ -93,20 +93,20 @@ def make_slot(found: dict[str, int], mode: Mode, knowledge: Knowledge, cursor: C
         priors += 3 * _FOREIGN_PRIOR * (shortened & ~local)
     lengths = np.array([len(word) for word in words])
     age = np.array([ages.get(word, 0) for word in words])
-    traits = [
-        shortened,
-        ~shortened & local & (len(typed) > 2),
-        *(relations == relation for relation in names.RELATIONS),
-        (relations == names.NEW) * min(len(typed), 6),
-        (~shortened & ~local) * max(spelling, -16),
-        ~shortened & ~local & (len(typed) <= 2),
-        ~shortened & (len(typed) == 1),
-        shortened & ~local,
-        shortened * np.log(np.maximum(lengths - len(typed), 1)),
-        (relations > names.RECASED) * len(typed) / lengths,
-        keyword,
-        (age > 0) / np.log2(age + 2),
-        shortened & (age == 0) & [word in cursor.mentions for word in words],
-        shortened * list(map(cursor.on_topic, words)),
-    ]
-    return Slot(words, encode(words, language), ids, priors, np.array(traits, np.float32).T)
+    traits: Columns = {
+        "shortened": shortened,
+        "in_full": ~shortened & local & (len(typed) > 2),
+        names.RELATION_NAMES: relations[:, None] == _RELATIONS,
+        "new_length": (relations == names.NEW) * min(len(typed), 6),
+        "spelling": (~shortened & ~local) * max(spelling, -16),
+        "short_unknown": ~shortened & ~local & (len(typed) <= 2),
+        "single_letter": ~shortened & (len(typed) == 1),
+        "foreign": shortened & ~local,
+        "letters_saved": shortened * np.log(np.maximum(lengths - len(typed), 1)),
+        "typed_share": (relations > names.RECASED) * len(typed) / lengths,
+        "keyword": keyword,
+        "recency": (age > 0) / np.log2(age + 2),
+        "mentioned": shortened & (age == 0) & [word in cursor.mentions for word in words],
+        "on_topic": shortened * list(map(cursor.on_topic, words)),
+    }
+    return Slot(words, encode(words, language), ids, priors, Features.of(len(words), traits))

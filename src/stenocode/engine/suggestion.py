@@ -8,6 +8,7 @@ from stenocode.corpus.secrets import MARKER
 from stenocode.engine.backbone import Backbone, Prompt, line_end, word_end
 from stenocode.engine.completion import split_line
 from stenocode.engine.cuts import cuts
+from stenocode.engine.features import Features
 from stenocode.engine.habits import habitual
 from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
 from stenocode.engine.network import Node
@@ -37,15 +38,20 @@ class Suggestion:
         if not self._typed or None in self._prompt.tree.grow([self._typed, habit_path], 4 * _PIECES):
             return NOTHING
         own, counted = self._steps(self._greedy()), self._steps(habit_path)
-        rows: dict[str, list[float]] = {}
+        rows: dict[str, dict[str, float]] = {}
         for steps in (own, counted):
             allowed = cuts(self._cursor.language, self._line, max(steps, key=len, default=""), rest)
             for text, nodes in steps.items():
                 if len(text) in allowed and text not in rows:
                     chance = chances.get(len(text), 0) if habit.startswith(text) else 0
-                    rows[text] = [*self._features(text, nodes, chance), text in own, bool(rest.strip())]
-        texts = sorted(rows, key=len)
-        return Scored(texts, np.array([rows[text] for text in texts], np.float32))
+                    rows[text] = self._features(text, nodes, chance) | {
+                        "own": text in own,
+                        "has_rest": bool(rest.strip()),
+                    }
+        if not (texts := sorted(rows, key=len)):
+            return NOTHING
+        values = np.array([list(rows[text].values()) for text in texts], np.float32)
+        return Scored(texts, Features(tuple(rows[texts[0]]), values))
 
     def _greedy(self) -> list[int]:
         tree, options, mass = self._prompt.tree, [], 0.0
@@ -86,7 +92,7 @@ class Suggestion:
                 found.setdefault(added, nodes[:depth])
         return found
 
-    def _features(self, text: str, nodes: list[Node], habit_chance: float) -> list[float]:
+    def _features(self, text: str, nodes: list[Node], habit_chance: float) -> dict[str, float]:
         language, last = self._cursor.language, nodes[-1]
         line = symbols(language.lex(self._line + text))
         known = min(len(symbols(language.lex(self._stem))), len(line) - 1)
@@ -96,12 +102,24 @@ class Suggestion:
         own = min(last.log_probability - self._mass + end, 0)
         steps = np.diff([min(node.log_probability - self._mass, 0) for node in nodes])
         either = min(max((math.exp(own) + habit_chance) / (1 + bool(habit_chance)), 1e-6), 0.999)
-        return [
-            *(math.log(either / (1 - either)), max(own, -12), math.exp(own), habit_chance, habit_chance > 0),
-            *(end, max(float(steps.min()), -12), line_end(last), float(counted.sum()), float(counted.min())),
-            *(float(evidence.new.sum()), math.log(len(text)), len(line) - known, min(len(self._prefix), 5)),
-            *(' "' in line[known:], not self._line.strip()),
-        ]
+        return {
+            "rough": math.log(either / (1 - either)),
+            "fit": max(own, -12),
+            "chance": math.exp(own),
+            "habit_chance": habit_chance,
+            "habitual": habit_chance > 0,
+            "word_ending": end,
+            "fit_worst": max(float(steps.min()), -12),
+            "line_ending": line_end(last),
+            "counts": float(counted.sum()),
+            "counts_worst": float(counted.min()),
+            "uncounted": float(evidence.new.sum()),
+            "length": math.log(len(text)),
+            "symbols": len(line) - known,
+            "prefix": min(len(self._prefix), 5),
+            "has_string": ' "' in line[known:],
+            "starts_line": not self._line.strip(),
+        }
 
 
 def _guess(pieces: list[int]) -> list[int]:

@@ -48,6 +48,7 @@ VIEWS = (
     ("word", 1),
     ("head", 1, "shape2"),
 )
+VIEW_NAMES = tuple("+".join(map(str, view)) or "any" for view in VIEWS)
 """Stored counts depend on the views and on how they are hashed: a change needs a new bundle format."""
 
 

@@ -7,8 +7,18 @@ import pandas
 from mlflow.models import set_model
 from mlflow.pyfunc.model import PythonModel
 
-from stenocode.gates.features import FILTER
+from stenocode.engine.rows import fields, rows
+from stenocode.errors import StenoError
+from stenocode.gates.features import CATEGORICAL, FILTER, Features
 from stenocode.gates.gate import Gate
+
+
+def _features(row: Any) -> Features:
+    given = fields(row, FILTER)
+    for name, value in given.items():
+        if not isinstance(value, str if name in CATEGORICAL else int | float):
+            raise StenoError(f"`{name}` is {value!r}; give {'text' if name in CATEGORICAL else 'a number'}.")
+    return dict.fromkeys(FILTER) | given
 
 
 class GateModel(PythonModel):
@@ -17,9 +27,8 @@ class GateModel(PythonModel):
 
     def predict(self, context: Any, model_input: pandas.DataFrame, params: Any = None) -> list[Any]:
         # A list of dictionaries works too. MLflow prints a warning for any hint that would say so.
-        table = pandas.DataFrame(model_input).reindex(columns=list(FILTER)).astype(object)
-        rows = table.where(table.notna(), None).to_dict("records")
-        return [{"trigger": self._gate.triggers(row), "filter": self._gate.shows(row)} for row in rows]
+        checked = map(_features, rows(model_input))
+        return [{"trigger": self._gate.triggers(row), "filter": self._gate.shows(row)} for row in checked]
 
 
 set_model(GateModel())

@@ -9,22 +9,9 @@ from mlflow.pyfunc.model import PythonModel, PythonModelContext
 
 from stenocode.engine.engine import Engine
 from stenocode.engine.requests import respond
+from stenocode.engine.rows import rows
 from stenocode.errors import StenoError
 from stenocode.registry import shelf
-
-
-def _plain(value: Any) -> Any:
-    """MLflow's scoring server wraps JSON values in NumPy arrays."""
-    if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items()}
-    return value.tolist() if hasattr(value, "tolist") else value
-
-
-def _rows(given: Any) -> list[Any]:
-    given = given.to_dict("records") if hasattr(given, "columns") else _plain(given)
-    if not isinstance(given, dict):
-        return [_plain(row) for row in given]
-    return list(pandas.DataFrame(given).to_dict("records")) if isinstance(given.get("task"), list) else [given]
 
 
 class TypingModel(PythonModel):
@@ -36,7 +23,7 @@ class TypingModel(PythonModel):
 
     def predict(self, context: PythonModelContext, model_input: pandas.DataFrame, params: Any = None) -> list[Any]:
         # A list of dictionaries works too. MLflow prints a warning for any hint that would say so.
-        return [respond(self._engine, row) for row in _rows(model_input)]
+        return [respond(self._engine, row) for row in rows(model_input)]
 
 
 set_model(TypingModel())

@@ -4,8 +4,6 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from stenocode.datasets import typists
 from stenocode.datasets.cases import suggestion_place, typed_prefix
 from stenocode.datasets.rows import Row
@@ -13,8 +11,8 @@ from stenocode.engine.bundle import Model
 from stenocode.engine.completion import Completion, in_code
 from stenocode.engine.engine import SURE, Engine
 from stenocode.engine.expansion import Expansion
+from stenocode.engine.features import Features
 from stenocode.engine.knowledge import Scored
-from stenocode.engine.network import Floats
 from stenocode.engine.reader import Reader
 from stenocode.engine.scopes import Evidence, line_evidence
 from stenocode.engine.slots import Mode
@@ -28,7 +26,7 @@ _SURE_SHARE = 0.05  # Of the cases that the cascade settles, which the second ra
 
 @dataclass(frozen=True)
 class Example:
-    features: Floats
+    features: Features
     answer: int  # The right candidate, or their number when none is.
 
     @staticmethod
@@ -104,5 +102,5 @@ def suggestion_examples(run: Run, model: Model, rng: random.Random) -> Iterator[
         above, below = run.around(row)
         place = suggestion_place(row, rng)
         cuts = engine.suggestions(above + row.text[:place], language, "\n" + below)
-        for text, features in zip(cuts.texts, cuts.features, strict=True):
-            yield "suggest", Example(np.array([features]), int(not continues(text, row.text[place:])))
+        for index, text in enumerate(cuts.texts):
+            yield "suggest", Example(cuts.features.rows([index]), int(not continues(text, row.text[place:])))

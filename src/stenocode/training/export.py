@@ -18,6 +18,7 @@ from tokenizers import Tokenizer
 
 from stenocode import storage
 from stenocode.engine.network import CAPACITY, ENDINGS
+from stenocode.engine.tokenizer import load
 from stenocode.training.checkpoint import Checkpoint, Floats, read_tensors
 
 _CLIP_SIGMAS = 4.2
@@ -156,7 +157,7 @@ def export_backbone(source: Path, folder: Path, quantize: bool = True, adapter: 
     """Write the backbone of a bundle. An adapter changes model.onnx alone, so the large files stay shared."""
     checkpoint = Checkpoint.read(source)
     config, embeddings = checkpoint.config, checkpoint.weights["model.embed_tokens.weight"]
-    pieces = _pieces(Tokenizer.from_file(str(source / "tokenizer.json")), len(embeddings))
+    pieces = _pieces(load(source), len(embeddings))
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "weights.bin").open("wb") as weights_file:
         graph = _Graph(weights_file, quantize)

@@ -51,14 +51,15 @@ def _fit_linear(rows: Floats, starts: NDArray[np.intp], groups: NDArray[np.intp]
 
 def fit_ranker(examples: Sequence[Example]) -> Ranker:
     if not examples:
-        return Ranker(np.zeros((0, 2), np.float32), _NO_TREES)
-    blocks = [design(example.features) for example in examples]
+        return Ranker((), np.zeros((0, 2), np.float32), _NO_TREES)
+    (names,) = {example.features.names for example in examples}
+    blocks = [design(example.features.values) for example in examples]
     sizes = np.array(list(map(len, blocks)))
     rows, groups, starts = np.concatenate(blocks), np.repeat(np.arange(len(blocks)), sizes), sizes.cumsum() - sizes
     right = np.zeros(len(rows), bool)
     right[starts + [example.answer for example in examples]] = True
     if len(examples) < _LEAST_FOR_TREES:
-        return Ranker(_fit_linear(rows, starts, groups, right), _NO_TREES)
+        return Ranker(names, _fit_linear(rows, starts, groups, right), _NO_TREES)
 
     # The last examples come from other files than the first, and say when to stop adding trees.
     split = len(examples) * 7 // 8
@@ -81,4 +82,4 @@ def fit_ranker(examples: Sequence[Example]) -> Ranker:
     }
     model = CatBoost({"loss_function": "QuerySoftMax", "allow_writing_files": False, "verbose": False, **options})
     model.fit(pools[0], eval_set=pools[1], early_stopping_rounds=30, use_best_model=True)
-    return Ranker(weights, trees.export(model))
+    return Ranker(names, weights, trees.export(model))

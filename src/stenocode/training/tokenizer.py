@@ -2,25 +2,18 @@
 
 import json
 from collections.abc import Iterable
-from pathlib import Path
 
 import numpy as np
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 
+from stenocode.engine.tokenizer import FILE, load
 from stenocode.errors import StenoError
 
-FILE = "tokenizer.json"
+__all__ = ["FILE", "load", "shrink", "train"]
+
 START = "<|start|>"
 # No piece runs past a line's end, so a line has the same tokens wherever it stands.
 _PIECES = r" ?[\p{L}\p{N}_]+| ?[^\s\p{L}\p{N}_]+\n?|[^\S\n]+(?!\S)|\s"
-
-
-def load(folder: Path) -> Tokenizer:
-    tokenizer = Tokenizer.from_file(str(folder / FILE))
-    tokenizer.encode_special_tokens = True  # Code that spells a special token is only text.
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    return tokenizer
 
 
 def train(texts: Iterable[str], size: int) -> Tokenizer:
