@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from stenocode.corpus.magics import without_commands
 from stenocode.corpus.text import with_line_feeds
 
 MARKDOWN_EXTENSIONS = (".rmd", ".qmd", ".rmarkdown")
@@ -15,8 +16,15 @@ _LANGUAGES |= dict.fromkeys(("js", "javascript", "node", "ojs"), "javascript")
 _FENCE = re.compile(r"(?<![^\r\n\ufeff])([ \t>]*+)(`{3,}+)[ \t]*+([^\r\n]*+)(?:\r\n?|\n|\Z)")
 _ENGINE = re.compile(r"\{[ \t]*+(\w+)(?![\w.=])")
 _CELL_OPTION = re.compile(r"^(?:#|//)\|.*\n?", re.MULTILINE)
-_MAGIC = re.compile(r"^[ \t]*+(?:%[A-Za-z]|![^=]|\?|[\w.]++\?{1,2}$|\w++ *+= *+[!%]).*\n?", re.MULTILINE)
-_MAGICS_AROUND_PYTHON = ("time", "timeit", "capture", "prun")
+_OTHER_ENGINE = re.compile(r"\bengine[ \t]*+=[ \t]*+[\"']?(\w+)")
+_ENGINE_OPTION = re.compile(r"(?:[ \t>]*+#\|.*\n){0,50}?[ \t>]*+#\|[ \t]*+engine[ \t]*+[:=][ \t]*+[\"']?(\w+)")
+# Colab allows comments above a cell's magic. Databricks and Zeppelin write theirs with one percent sign.
+_CELL_MAGIC = re.compile(
+    r"(?:\s*+(?:#|//).*+)*+\s*+(?:%%[ \t]?(\w+)|%(sh|md|fs|scala|python|pyspark|r)\b|%(sql|bash)(?=[ \t]*+\n)).*\n?"
+)
+_LINE_MAGIC = re.compile(r"^[ \t]*+%[A-Za-z]++(?:[ \t](?:.*\\\n)*+.*)?$\n?", re.MULTILINE)
+_MAGICS_AROUND_CODE = ("time", "timeit", "capture", "prun", "pyspark")
+_OTHER_KERNELS = re.compile(r"(?i)bash|z?sh$|powershell|\w*sql|julia|scala|octave|matlab|\.net")
 
 
 class Cell(NamedTuple):
@@ -46,10 +54,23 @@ def cells(text: str) -> list[Cell]:
             if not engine:
                 continue
         if engine or "`" not in fence[3]:
-            opened, language = fence, _LANGUAGES.get(engine[1].lower()) if engine else None
+            # knitr runs `{r, engine="bash"}` in the shell.
+            named = engine and (_OTHER_ENGINE.search(fence[3]) or _ENGINE_OPTION.match(text, fence.end()) or engine)
+            opened, language = fence, _LANGUAGES.get(named[1].lower()) if named else None
     if opened and language:
         found.append(Cell(language, opened.end(), len(text), opened[1]))
     return found
+
+
+def _code(language: str | None, cell: str) -> list[tuple[str, str]]:
+    """A cell without its magics, in the language that they give it. Nothing if that is not one of ours."""
+    start = 0
+    while language and (magic := _CELL_MAGIC.match(cell, start)):
+        name, start = magic[magic.lastindex or 0].lower(), magic.end()
+        language = language if name in _MAGICS_AROUND_CODE else _LANGUAGES.get(name)
+    if language == "python":
+        return [(language, without_commands(cell[start:]))]
+    return [(language, _LINE_MAGIC.sub("", cell[start:]))] if language else []
 
 
 def _markdown(text: str) -> list[tuple[str, str]]:
@@ -57,28 +78,29 @@ def _markdown(text: str) -> list[tuple[str, str]]:
     for cell in cells(text):
         lines = text[cell.start : cell.end].split("\n")
         code = "\n".join("" if line == cell.margin.rstrip() else line.removeprefix(cell.margin) for line in lines)
-        found.append((cell.language, code))
+        found += _code(cell.language, code)
     return found
+
+
+def _cell_language(cell: Any, default: str | None) -> str | None:
+    """Editors let a cell differ from its notebook."""
+    metadata = cell.get("metadata") or {}
+    named = (metadata.get("vscode") or {}).get("languageId") or metadata.get("language") or metadata.get("kernel")
+    return _LANGUAGES.get(named.lower()) if named and isinstance(named, str) else default
 
 
 def _jupyter(notebook: Any) -> list[tuple[str, str]]:
     metadata = notebook.get("metadata") or {}
     kernel = metadata.get("kernelspec") or {}
-    named = kernel.get("language") or (metadata.get("language_info") or {}).get("name")
-    default = _LANGUAGES.get(named.lower()) if named else _LANGUAGES.get(kernel.get("name", ""), "python")
+    named, name = kernel.get("language") or (metadata.get("language_info") or {}).get("name"), kernel.get("name", "")
+    default = _LANGUAGES.get((named or name).lower(), None if named or _OTHER_KERNELS.match(name) else "python")
     found = []
     for sheet in notebook.get("worksheets") or [notebook]:  # Format 3 has worksheets, and calls the source "input".
         for cell in sheet["cells"]:
-            if cell.get("cell_type") != "code":
-                continue
-            language, code = default, with_line_feeds("".join(cell.get("source") or cell.get("input") or ""))
-            if magic := re.match(r"\s*%%(\w+).*\n?", code):
-                language = default if magic[1] in _MAGICS_AROUND_PYTHON else _LANGUAGES.get(magic[1].lower())
-                code = code[magic.end() :]
-            if language:
+            if cell.get("cell_type") == "code":
+                code = with_line_feeds("".join(cell.get("source") or cell.get("input") or ""))
                 # JSON can spell half of a surrogate pair, which no file can hold.
-                code = code.encode(errors="replace").decode()
-                found.append((language, _MAGIC.sub("", code) if language == "python" else code))
+                found += _code(_cell_language(cell, default), code.encode(errors="replace").decode())
     return found
 
 
