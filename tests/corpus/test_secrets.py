@@ -2,57 +2,57 @@
 
 import base64
 import random
+import shutil
 import string
+from pathlib import Path
 
 import pytest
 
-from stenocode.corpus.secrets import MARKER, redact
+from stenocode.corpus import shards
+from stenocode.languages import LANGUAGES
+from stenocode.languages.tokens import COMMENT, NEWLINE, OPERATOR, SPACE, STRING
+from stenocode.privacy.secrets import MARKER, redact
 
 
 def made_up(length, alphabet=string.ascii_letters + string.digits, seed=0):
     return "".join(random.Random(seed).choices(alphabet, k=length))
 
 
-@pytest.mark.parametrize("secret", ["hunter", "correct horse battery", "p@$$w0rd!#é"])
-@pytest.mark.parametrize(
-    "line",
-    [
-        'password = "§"',
-        "DB_PASSWORD='§'",
-        'self.passwd: str = "§"',
-        'password: Optional[str] = b"§"',
-        'connect(host="db", pwd="§", port=1)',
-        'config["api_key"] = "§"',
-        '{"clientSecret": "§", "user": "me"}',
-        'private static final String PASSWORD =\n    "§";',
-        'char[] password = "§".toCharArray();',
-        'String password = new String("§");',
-        "const accessToken = `§`;",
-        'db.pass <- "§"',
-        '"§" -> password',
-        'Sys.setenv(AWS_SECRET_ACCESS_KEY = "§")',
-        'props.put("spring.datasource.password", "§");',
-        'source.setPassword("§");',
-        'if password == "§":',
-        'if (password.equals("§")) {',
-        'if ("§".equals(password)) {',
-        'os.environ.get("SMTP_PASSWORD", "§")',
-        'password = os.getenv("PGPW", "§")',
-        "const secret = process.env.SIGNING || '§';",
-        'requests.get(url, auth=("me", "§"))',
-        'smtp.login(user, "§")',
-        'DriverManager.getConnection(url, "root", "§");',
-        'SECRET_KEY = """§"""',
-        'PASSWORD = (\n    "§"\n    "§"\n)',
-        'PASSWORDS = ["§", "§"]',
-        '# password = "§"',
-        "# the old one, don't use it: password = '§'",
-        'body = "{\\"password\\": \\"§\\"}";',
-        'password = "§',
-    ],
-)
-def test_assigned_secrets(line, secret):
-    assert redact(f"a = 1\n{line}\nb = 2\n".replace("§", secret)) == f"a = 1\n{line}\nb = 2\n".replace("§", MARKER)
+# A form has § where its secret goes and ⏎ for a line break. Its section says how plain that secret may be.
+SECRETS = {"mixed": ["kettle42", "Juniper6Kettle", "w1nter-k3ttle!"]}
+SECRETS["word"] = [*SECRETS["mixed"], "sunshine"]
+SECRETS["any"] = [*SECRETS["word"], "correct horse battery", "p@$$w0rd!#é"]
+SECRETS["kept"] = [""]
+
+
+def forms(*sections):
+    for file in sorted((Path(__file__).parent / "secret_forms").iterdir()):
+        for line in file.read_text(encoding="utf-8").splitlines():
+            if line.startswith("== "):
+                section = line[3:]
+            elif section in sections:
+                yield file.stem, line.replace("⏎", "\n"), SECRETS[section]
+
+
+def hides(form, secret, language):
+    return not any(word in redact(form.replace("§", secret), language) for word in secret.split())
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+def test_secrets_are_hidden(is_known):
+    missed = [
+        (form, secret)
+        for language, form, secrets in forms("any", "word", "mixed")
+        for secret in secrets
+        if not hides(f"a = 1\n{form}\nb = 2\n", secret, language if is_known else None)
+    ]
+    assert not missed
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+def test_ordinary_code_is_unchanged(is_known):
+    results = [(form, redact(form, language if is_known else None)) for language, form, _ in forms("kept")]
+    assert not [redacted for form, redacted in results if redacted != form]
 
 
 @pytest.mark.parametrize(
@@ -97,57 +97,117 @@ def test_a_password_is_also_removed_where_it_has_no_name():
     assert redact('password = "hunter22"\nrun("hunter22")') == f'password = "{MARKER}"\nrun("{MARKER}")'
 
 
+@pytest.mark.parametrize("name", ["x", "client", "VALUE"])
 @pytest.mark.parametrize(
-    "text",
+    "secret",
     [
-        'password = input("Password: ") or get("x")',
-        'password = os.environ["DB_PASSWORD"]',
-        'password = getpass("Password for the database")',
-        'password = ""',
-        "connect(password=password, token=token1)",
-        'fields = ["password", "email"]',
-        'c("password", "email")',
-        'password_field = "login-form"',
-        'def check(password):\n    """Return whether it is right."""',
-        'class BadPassword(Exception):\n    """Raised on login."""',
-        'if token == "(" or token == "identifier":',
-        'key = "name"; author = "Some Body"; passed = "yes"; compass = "north"',
-        'headers = {"Authorization": f"Bearer {token}"}',
-        "{'password': get('redis_password'), 'port': 1}",
-        "if (typeof password === 'string') fetch(url, {credentials: 'include'})",
-        'url = f"postgres://{user}:{password}@host:5432/db"',
-        'if "-----BEGIN RSA PRIVATE KEY-----" in text:\n    return parse(text)',
-        "void testParseMacEUI48ToEUI64() { AbstractSingletonProxyFactoryBean2 x; }",
-        "# Basic PostgreSQL support, with Bearer authentication",
-        'commit = "a4e69cf44a49c84a41a42e90c86995a843733968"',
+        "Juniper6Kettle",
+        "maple-otter-4821",
+        "Tr0ub4dor&3",
+        "xK9#mP2$vL",
+        "q7w2e9r4t1y8",
+        made_up(32, "0123456789abcdef"),
     ],
 )
-def test_ordinary_code_is_unchanged(text):
-    assert redact(text) == text
+def test_some_values_are_hidden_under_any_name(name, secret):
+    assert redact(f'{name} = f("{secret}")  # {secret}', "python") == f'{name} = f("{MARKER}")  # {MARKER}'
 
 
-def test_any_text_keeps_its_lines():
-    pieces = [
-        "password",
-        "token",
+def test_numbers_become_strings():
+    assert redact("password = 482193\nport = 54321\n", "python") == f'password = "{MARKER}"\nport = 54321\n'
+    key = ", ".join(f"(byte) 0x{byte:02x}" for byte in random.Random(0).randbytes(16))
+    assert "0x" not in redact(f"byte[] aesKey = {{{key}}};", "java")
+    assert MARKER not in redact(f"byte[] header = {{{key}}};", "java")
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_secret_is_found_deep_in_a_long_statement(language):
+    rows = "".join(f'  setting_{row} = "plain",\n' for row in range(300))
+    text = f'configure(\n{rows}  password = "sunshine",\n{rows}  user = "bo")\n'
+    assert redact(text, language) == text.replace("sunshine", MARKER)
+
+
+def laid_out(form, language, draw):
+    """The same tokens, with other spaces, line breaks and comments wherever the language allows them."""
+    comment = " # note" if language in ("python", "r") else " // note"
+    pieces, depth = [], 0
+    tokens = LANGUAGES[language].lex(form)
+    for (kind, token), (following, _) in zip(tokens, [*tokens[1:], (NEWLINE, "")], strict=True):
+        depth += (token in ("(", "[")) - (token in (")", "]"))
+        pieces.append(draw.choice([" ", "   ", "\t"]) if kind == SPACE and pieces[-1:] != ["\n"] else token)
+        may_break = token in ("(", ",", "=", "<-", "?", "||", "+", "==", "??") and (depth or language != "python")
+        if kind == OPERATOR and may_break and following != NEWLINE and draw.random() < 0.5:
+            pieces.append(draw.choice(["\n", "\r\n", "\n\n", f"{comment}\n"]) + " " * draw.randrange(9))
+    return "".join(pieces)
+
+
+def test_layout_never_changes_the_verdict():
+    draw, changed = random.Random(0), []
+    for language, form, secrets in forms("any", "word", "kept"):
+        code = form.replace("§", secrets[-1])
+        for _ in range(4):
+            text = laid_out(code, language, draw)
+            if redact(text, language).count(MARKER) != redact(code, language).count(MARKER):
+                changed.append(text)
+    assert not changed
+
+
+def shape(text, language):
+    return [kind if kind in (STRING, COMMENT) else token for kind, token in LANGUAGES[language].lex(text)]
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_files_keep_their_other_tokens_and_a_second_pass_changes_nothing(language):
+    draw = random.Random(0)
+    own = [(form, secrets) for its, form, secrets in forms(*SECRETS) if its == language]
+    for _ in range(150):
+        text = "".join(form.replace("§", draw.choice(secrets)) + "\n" for form, secrets in draw.sample(own, 8))
+        redacted = redact(text, language)
+        if "<p>" not in text:  # The marker's brackets end the text of an element.
+            assert shape(redacted, language) == shape(text, language)
+        assert redact(redacted, language) == redacted
+        assert "sunshine" not in redacted and "kettle42" not in redacted
+
+
+@pytest.mark.parametrize("language", [None, *LANGUAGES])
+def test_any_text_keeps_its_lines(language):
+    pieces = """password token login " ' \"\"\" ` \\ é \ud800 İ ( ) [ ] { } , . ;""".split()
+    pieces += """:// @ x1 # // /* */ r"( < > $ if def""".split()
+    pieces += [
         " = ",
         ": ",
-        '"',
-        "'",
-        '"""',
+        " -> ",
+        " + ",
+        " ? ",
+        " == ",
+        " -p",
         "\n",
         "\r\n",
-        "\\",
-        "é",
-        "\ud800",
-        "(",
-        ",",
-        "://",
-        "@",
+        " ",
+        "123456",
+        "kettle42",
+        "switch",
+        "case",
     ]
-    pieces += ["-----BEGIN PRIVATE" + " KEY-----", "-----END PRIVATE KEY-----", made_up(40), " -> ", "x1", "İ", " + "]
+    pieces += ["-----BEGIN PRIVATE" + " KEY-----", "-----END PRIVATE KEY-----", made_up(40)]
     draw = random.Random(0)
-    for _ in range(3000):
+    for _ in range(2000):
         text = "".join(draw.choices(pieces, k=draw.randrange(25)))
-        redacted = redact(text)
+        redacted = redact(text, language)
         assert [redacted.count(end) for end in "\r\n"] == [text.count(end) for end in "\r\n"], text
+
+
+@pytest.mark.parametrize("opening", ["(", "f(", "[", "{a: ", "x = ", "switch (password) { case ("])
+def test_deep_nesting_is_read(opening):
+    assert "sunshine" not in redact(f'password = {opening * 3000}\n;password = "sunshine"', "javascript")
+
+
+def test_files_are_read_again_when_a_rule_or_a_lexer_changes(tmp_path, monkeypatch):
+    for part in ("corpus", "languages", "privacy"):
+        shutil.copytree(Path(shards.__file__).parent.parent / part, tmp_path / part)
+    monkeypatch.setattr(shards, "__file__", str(tmp_path / "corpus" / "shards.py"))
+    recipes = [shards._recipe()]
+    for module in ("privacy/names.py", "languages/r.py", "corpus/magics.py"):
+        (tmp_path / module).write_text("")
+        recipes.append(shards._recipe())
+    assert recipes[0] == shards.RECIPE and len(set(recipes)) == 4

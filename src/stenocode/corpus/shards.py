@@ -10,11 +10,12 @@ from typing import Any
 import polars as pl
 
 from stenocode import storage
-from stenocode.corpus import filters, git, notebooks, secrets, signatures
+from stenocode.corpus import filters, git, notebooks, signatures
 from stenocode.corpus.ignore import Drop
 from stenocode.corpus.listing import Entry, printable, read_file
 from stenocode.corpus.text import decode
 from stenocode.languages import BY_EXTENSION
+from stenocode.privacy import secrets
 
 SHARD_BYTES = 8_000_000
 _SCHEMA = {
@@ -32,7 +33,8 @@ BAND_COLUMNS = [f"band_{band}" for band in range(signatures.BANDS)]
 
 def _recipe() -> str:
     """Changes whenever the code that cleans files does, so that nothing cleaned by older rules is used again."""
-    modules = sorted(Path(__file__).parent.glob("*.py"))
+    package = Path(__file__).parent.parent
+    modules = [module for part in ("corpus", "languages", "privacy") for module in sorted(package.glob(f"{part}/*.py"))]
     facts = repr((sorted(BY_EXTENSION), version("rensa"))).encode()
     return hashlib.sha256(b"".join([facts, *(module.read_bytes() for module in modules)])).hexdigest()[:16]
 
@@ -86,7 +88,7 @@ def clean(path: str, data: bytes | None, lifted: frozenset[str]) -> Iterator[tup
     if not code:
         yield None, Drop("empty")
     for language, text in code.items():
-        yield language, filters.by_content(text, language, lifted) or secrets.redact(text)
+        yield language, filters.by_content(text, language, lifted) or secrets.redact(text, language)
 
 
 def _table(entries: Sequence[Entry], load: Callable[[Entry], bytes | None]) -> pl.DataFrame:

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from stenocode.corpus.secrets import MARKER
 from stenocode.engine.backbone import Backbone, Prompt, line_end, word_end
 from stenocode.engine.completion import split_line
 from stenocode.engine.cuts import cuts
@@ -15,6 +14,7 @@ from stenocode.engine.network import Node
 from stenocode.engine.reader import Cursor
 from stenocode.engine.scopes import Mixer, line_evidence
 from stenocode.engine.symbols import symbols
+from stenocode.privacy.secrets import MARKER
 
 _PASSES = 9
 _PIECES = 32

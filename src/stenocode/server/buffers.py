@@ -8,8 +8,8 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from stenocode.corpus.secrets import MARKER, redact
 from stenocode.languages.tokens import LINE_BREAK
+from stenocode.privacy.secrets import MARKER, redact
 
 MOST_CHARACTERS = 1_000_000
 _SECRET_ROWS = 120  # The longest secret is a private key: 8,192 bits take 100 lines.

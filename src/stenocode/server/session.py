@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from stenocode.corpus.secrets import MARKER, redact
 from stenocode.errors import StenoError
 from stenocode.gates.serving import Gatekeeper, Scored
+from stenocode.privacy.secrets import MARKER, redact
 from stenocode.server import expansions, indentation, syntax
 from stenocode.server.buffers import Change, Edit, Point
 from stenocode.server.documents import Place

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from stenocode.corpus.secrets import redact
+from stenocode.privacy.secrets import redact
 from stenocode.telemetry import consent
 
 FORMAT = 1

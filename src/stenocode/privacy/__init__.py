@@ -1,0 +1,1 @@
+"""Keeping private things out of what is stored, learned and shared."""

@@ -1,0 +1,146 @@
+"""Tokens nested by their brackets, without layout and comments."""
+
+import re
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from typing import Final
+
+from stenocode.languages import Language
+from stenocode.languages.tokens import COMMENT, INNER_NEWLINE, NEWLINE, OPERATOR, SPACE, STRING, WORD
+from stenocode.privacy.outline import content
+
+GROUP: Final = 0
+DOTS = frozenset((".", "?.", "$", "::", "@"))
+
+_DEEPEST = 40  # Brackets below this are read as if they were not there.
+_OPEN, _CLOSE = frozenset("([{"), frozenset(")]}")
+_ENDS_VALUE = frozenset(("++", "--", ">", "*", "..."))
+_STARTS_STATEMENT = frozenset(("@", "!", "~", "[", "++", "--", "*", "#"))
+_JOINING_WORDS = frozenset(("or", "and", "else", "in", "return", "new"))
+_BLOCKS = frozenset("if elif else for while with try except finally def class async match case".split())
+_APOSTROPHE = re.compile(r"'(?:s|t|re|ll|ve|d|m) ")
+_RAW = re.compile(r"""[rR]["']-*+[(\[{]""")
+
+
+@dataclass(slots=True)
+class Node:
+    """A token, or a pair of brackets. The `text` of a string is what its quotes hold, and `start` is where."""
+
+    kind: int
+    text: str
+    start: int
+    inside: Sequence["Node"] = ()
+    mark: str = ""  # The text again, unless this is a string: "=" in quotes is no operator.
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.start, self.start + len(self.text)
+
+
+def _string(token: str, start: int, language: Language) -> Node:
+    if token[0] == "`" and language.name == "r":
+        return Node(WORD, token.strip("`"), start + 1)
+    if token[0] == "/":
+        return Node(OPERATOR, "", start)  # A regular expression.
+    if language.name == "r" and (raw := _RAW.match(token)):
+        return Node(STRING, token[raw.end() : 1 - raw.end()], start + raw.end())
+    first, last = content(token, 0)
+    return Node(STRING, token[first:last], start + first)
+
+
+def _breaks(previous: Node, kind: int, token: str) -> bool:
+    """Whether a line break between two tokens ends a statement."""
+    if previous.kind == OPERATOR and previous.mark not in _ENDS_VALUE or previous.mark in _JOINING_WORDS:
+        return False
+    if kind == OPERATOR:
+        return token in _STARTS_STATEMENT
+    return token not in ("or", "and", "else", "in") and not previous.kind == kind == STRING
+
+
+def _is_attribute(nodes: Sequence[Node]) -> bool:
+    """Whether the name before an equals sign is an attribute in JSX, where no commas stand between them."""
+    if len(nodes) < 3 or nodes[-1].kind != WORD:
+        return False
+    return nodes[-3].mark == "<" or nodes[-3].mark == "=" and (nodes[-2].kind == STRING or nodes[-2].mark == "{")
+
+
+def parse(text: str, start: int, language: Language) -> list[Node]:
+    """Every statement ends in a semicolon. The text may begin or end inside brackets."""
+    top: list[Node] = []
+    nodes, stack = top, list[tuple[list[Node], str]]()
+    is_python, bracket, broken, in_header, flattened = language.name == "python", "", False, False, 0
+    for kind, token in language.lex(text):
+        at, start = start, start + len(token)
+        if kind in (SPACE, COMMENT, INNER_NEWLINE):
+            continue
+        if kind == NEWLINE:
+            broken = bool(nodes) and nodes[-1].mark != "\\"
+            if nodes and not broken:
+                nodes.pop()
+            continue
+        if broken and (not bracket or bracket == "{" and not is_python) and _breaks(nodes[-1], kind, token):
+            nodes.append(Node(OPERATOR, ";", at, (), ";"))
+        broken = False
+        if kind == STRING and nodes and nodes[-1].start + len(nodes[-1].mark) == at and _APOSTROPHE.match(token):
+            nodes.append(Node(OPERATOR, ";", at, (), ";"))  # Prose, in a comment that is read as code.
+        elif kind == STRING:
+            nodes.append(_string(token, at, language))
+        elif kind != OPERATOR:
+            if is_python and not bracket and (not nodes or nodes[-1].mark == ";"):
+                in_header = token in _BLOCKS
+            nodes.append(Node(kind, token, at, (), token))
+        elif token in _OPEN:
+            if len(stack) == _DEEPEST:
+                flattened += 1
+                continue
+            inside: list[Node] = []
+            nodes.append(Node(GROUP, token, at, inside, token))
+            stack.append((nodes, bracket))
+            nodes, bracket = inside, token
+        elif token in _CLOSE:
+            if flattened:
+                flattened -= 1
+            elif stack:
+                nodes, bracket = stack.pop()
+            else:
+                nodes.append(Node(OPERATOR, ";", at, (), ";"))
+        elif token == "=" and language.name == "javascript" and _is_attribute(nodes):
+            nodes[-1:] = Node(OPERATOR, ",", at, (), ","), nodes[-1], Node(kind, token, at, (), token)
+        elif token in ("/>", ">") and nodes and nodes[-1].kind == STRING:
+            nodes.append(Node(OPERATOR, ",", at, (), ","))
+        elif token == ":" and in_header and not bracket:
+            nodes.append(Node(OPERATOR, ";", at, (), ";"))
+            in_header = False
+        else:
+            nodes.append(Node(kind, token, at, (), token))
+    return top
+
+
+def split(nodes: Sequence[Node], marks: Container[str]) -> list[tuple[str, list[Node]]]:
+    """The runs between these operators, each with the operator before it."""
+    run: list[Node] = []
+    runs = [("", run)]
+    for node in nodes:
+        if node.mark in marks:
+            run = []
+            runs.append((node.mark, run))
+        else:
+            run.append(node)
+    return runs
+
+
+def is_keyword(item: Sequence[Node]) -> bool:
+    """Whether it is `name=value` or `name: value`."""
+    return len(item) > 1 and item[1].mark in ("=", ":")
+
+
+def colon(item: Sequence[Node]) -> int | None:
+    """The index of the colon after a key or before a type. That of a conditional or a lambda is none."""
+    for index, node in enumerate(item[:8]):
+        if node.mark in (":", "?", "lambda"):
+            return index if node.mark == ":" else None
+    return None
+
+
+def items(nodes: Sequence[Node]) -> list[list[Node]]:
+    return [run for _, run in split(nodes, (",",)) if run]
