@@ -11,7 +11,6 @@ from stenocode.errors import StenoError
 from tests.corpus.repos import clone, code, commit, git, project, reasons, stored, texts, write
 
 JUNK = {
-    "private/notes.py": (code(1), "gitignore"),
     "src/local.py": (code(2), "stenoignore"),
     "node_modules/left-pad/index.js": (code(3), "vendored"),
     "lib/site-packages/six.py": (code(4), "vendored"),
@@ -137,7 +136,8 @@ def test_a_working_tree_is_read_as_it_is_on_disk(tmp_path):
 
 
 def test_a_subfolder_follows_its_checkouts_rules_unless_the_checkout_ignores_it(tmp_path):
-    work = commit(tmp_path / "work", {".gitignore": "/versions\nlocal.py\n", "src/a.py": "a\n", "src/local.py": "b\n"})
+    work = commit(tmp_path / "work", {".gitignore": "/versions\nlocal.py\n", "src/a.py": "a\n"})
+    write(work, {"src/local.py": "b\n"})
     assert set(texts(build([work / "src"]))) == {"a.py"}
     files = {
         "local.py": "a\n",

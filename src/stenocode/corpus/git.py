@@ -69,6 +69,23 @@ def configuration(file: Path | None, pattern: str) -> dict[str, str]:
     return dict(item.partition("\n")[::2] for item in os.fsdecode(found).split("\0") if item)
 
 
+def core_settings(directory: Path) -> dict[str, str]:
+    """The `core` settings in force in a repository, from all of git's files. A name with no value is true."""
+    try:
+        command = [f"--git-dir={directory}", "config", "-z", "--get-regexp", r"^core\."]
+        found = _run(command, _environment(), _ANSWER_SECONDS)
+    except GitError:
+        return {}
+    items = (item.removeprefix("core.").partition("\n") for item in os.fsdecode(found).split("\0")[:-1])
+    return {name: value if has_value else "true" for name, has_value, value in items}
+
+
+def tracked_files(directory: Path, top: Path) -> list[str]:
+    """The paths in the index. No file is compared with it, so no filter runs."""
+    command = [f"--git-dir={directory}", f"--work-tree={top}", "ls-files", "-z", "--full-name", "--", ":/"]
+    return os.fsdecode(_run(command, _environment(), _ANSWER_SECONDS)).split("\0")[:-1]
+
+
 def head(directory: Path) -> str | None:
     """The commit at HEAD. A bare repository whose HEAD names a branch that is gone gives its newest branch."""
     newest = ["for-each-ref", "--count=1", "--sort=-committerdate", "--format=%(objectname)", "refs/heads"]

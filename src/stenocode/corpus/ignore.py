@@ -2,17 +2,19 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from stenocode.corpus import git, identity
-from stenocode.corpus.patterns import Patterns
+from stenocode.corpus import identity
+from stenocode.corpus.patterns import Patterns, Spelling
 from stenocode.corpus.text import decode
+from stenocode.corpus.working_tree import WorkingTree
 
 LINGUIST = ("vendored", "generated", "documentation")
-RULE_FILES = (".stenoignore", ".gitignore", ".gitattributes")
+_IGNORE_FILES = (".stenoignore", ".gitignore")
+_WITHOUT_FINAL_SPACES = re.compile(r"(?: *+(?:\\.?|[^ ]))*+", re.DOTALL)
 _ATTRIBUTE_LINE = re.compile(r'\s*(?:"([^"]*)"|([^\s#]\S*))\s+(.*)')
 
 _Line: TypeAlias = tuple[bool, str]  # Whether the rule applies or is lifted, and where it is written.
@@ -26,18 +28,29 @@ class Drop(NamedTuple):
     detail: str = ""
 
 
+class _Folder(NamedTuple):
+    """The rules in force in a folder, and the working tree that it is in."""
+
+    layers: dict[str, _Layers]
+    tree: WorkingTree | None = None
+    tree_prefix: str = ""
+
+
 @lru_cache(maxsize=256)
-def _ignore_file(data: bytes, origin: str) -> Patterns[_Line]:
+def _ignore_file(text: str, origin: str, spelling: Spelling) -> Patterns[_Line]:
     lines = []
-    for number, line in enumerate(decode(data).split("\n"), 1):
-        glob = line.rstrip(" ")
-        glob += " " if glob.endswith("\\") and glob != line else ""
+    for number, line in enumerate(text.split("\n"), 1):
+        glob = _WITHOUT_FINAL_SPACES.findall(line.removesuffix("\r").partition("\0")[0])[0]
         if glob and not glob.startswith("#"):
             lines.append((glob.removeprefix("!"), (not glob.startswith("!"), f"{origin}:{number}")))
-    return Patterns(lines)
+    return Patterns(lines, spelling)
 
 
-def _attributes_file(data: bytes, origin: str, kind: str) -> Patterns[_Line]:
+def _as_git_reads(data: bytes) -> str:
+    return os.fsdecode(data.removeprefix(b"\xef\xbb\xbf"))
+
+
+def _attributes_file(data: bytes, origin: str, kind: str, spelling: Spelling) -> Patterns[_Line]:
     lines = []
     for number, line in enumerate(decode(data).split("\n"), 1):
         if match := _ATTRIBUTE_LINE.match(line):
@@ -47,77 +60,107 @@ def _attributes_file(data: bytes, origin: str, kind: str) -> Patterns[_Line]:
                 if name == f"linguist-{kind}":
                     applies = word[0] not in "-!" and value.lower() != "false"
                     lines.append((glob + "**" * glob.endswith("/"), (applies, f"{origin}:{number}")))
-    return Patterns(lines)
+    return Patterns(lines, spelling)
 
 
 class Rules:
-    """The rules of one tree. Paths are relative to its top, and `read` gives a file's bytes if it exists."""
+    """The rules of one tree, whose top all paths are relative to.
 
-    def __init__(self, read: Callable[[str], bytes | None], excludes: Sequence[tuple[str, bytes]] = ()) -> None:
-        self._read = read
-        self._outermost = {".gitignore": tuple(("", _ignore_file(data, origin)) for origin, data in excludes)}
-        self._layers: dict[str, dict[str, _Layers]] = {}
-        self._folders: dict[str, Drop | None] = {"": None}
+    `read` gives a file's bytes if it exists, and `tree_at` the working tree that begins at a folder, if one does.
+    """
 
-    def _in(self, folder: str) -> dict[str, _Layers]:
-        if folder not in self._layers:
-            layers = dict(self._in(folder.rpartition("/")[0]) if folder else self._outermost)
-            prefix = f"{folder}/" if folder else ""
-            for name in RULE_FILES:
-                if data := self._read(prefix + name):
-                    if name == ".gitattributes":
-                        found = {kind: _attributes_file(data, prefix + name, kind) for kind in LINGUIST}
-                    else:
-                        found = {name: _ignore_file(data, prefix + name)}
-                    layers |= {k: ((prefix, new), *layers.get(k, ())) for k, new in found.items() if new.values}
-            self._layers[folder] = layers
-        return self._layers[folder]
+    def __init__(
+        self, read: Callable[[str], bytes | None], tree_at: Callable[[str], WorkingTree | None] = lambda folder: None
+    ) -> None:
+        self._read, self._tree_at = read, tree_at
+        self._folders: dict[str, _Folder] = {}
+        self._covered: dict[tuple[str, tuple[str, ...]], Drop | None] = {}
+
+    def _in(self, folder: str) -> _Folder:
+        if folder not in self._folders:
+            outer = self._in(folder.rpartition("/")[0]) if folder else _Folder({})
+            self._folders[folder] = self._enter(f"{folder}/" if folder else "", outer)
+        return self._folders[folder]
+
+    def _enter(self, prefix: str, outer: _Folder) -> _Folder:
+        here = outer._replace(layers=dict(outer.layers))
+        if tree := self._tree_at(prefix):
+            here = _Folder(here.layers, tree, prefix)
+            here.layers[".gitignore"] = tuple(
+                (prefix, _ignore_file(_as_git_reads(data), str(file), tree.spelling))
+                for file in tree.exclude_files
+                if (data := _contents(file))
+            )
+        spelling = here.tree.spelling if here.tree else Spelling()
+        lenient = spelling._replace(any_accents=True)
+        found = {}
+        if data := self._read(origin := f"{prefix}.gitignore"):
+            found[".gitignore"] = _ignore_file(_as_git_reads(data) if here.tree else decode(data), origin, spelling)
+        if data := self._read(origin := f"{prefix}.stenoignore"):
+            found[".stenoignore"] = _ignore_file(decode(data), origin, lenient)
+        if data := self._read(origin := f"{prefix}.gitattributes"):
+            found |= {kind: _attributes_file(data, origin, kind, lenient) for kind in LINGUIST}
+        here.layers.update({k: ((prefix, new), *here.layers.get(k, ())) for k, new in found.items() if new.values})
+        return here
 
     def says(self, kind: str, path: str, is_folder: bool = False) -> _Line | None:
         """The deciding line of an ignore file or a linguist attribute."""
-        for prefix, patterns in self._in(path.rpartition("/")[0]).get(kind, ()):
+        for prefix, patterns in self._in(path.rpartition("/")[0]).layers.get(kind, ()):
             if line := patterns.match(path[len(prefix) :], is_folder):
                 return line
         return None
 
     def may_lift(self, kind: str, folder: str) -> bool:
         """Whether an attribute might declare some file in the folder to be the project's own after all."""
-        return any(not applies for _, patterns in self._in(folder).get(kind, ()) for applies, _ in patterns.values)
+        layers = self._in(folder).layers.get(kind, ())
+        return any(not applies for _, patterns in layers for applies, _ in patterns.values)
 
-    def ignores(self, path: str, is_folder: bool = False) -> Drop | None:
-        """As in git, nothing inside an ignored folder comes back. A .stenoignore overrules a .gitignore."""
-        parent = path.rpartition("/")[0]
-        if parent not in self._folders:
-            self._folders[parent] = self.ignores(parent, True)
-        if drop := self._folders[parent]:
-            return drop
-        for name in RULE_FILES[:2]:
+    def _covers(self, path: str, is_folder: bool, files: tuple[str, ...]) -> Drop | None:
+        if parent := path.rpartition("/")[0]:
+            if (parent, files) not in self._covered:
+                self._covered[parent, files] = self._covers(parent, True, files)
+            if drop := self._covered[parent, files]:
+                return drop
+        for name in files:
             if line := self.says(name, path, is_folder):
                 return Drop(name[1:], line[1]) if line[0] else None
         return None
+
+    def ignores(self, path: str, is_folder: bool = False) -> Drop | None:
+        """As in git, only what is tracked comes back from an ignored folder. A .stenoignore overrules git."""
+        drop = self._covers(path, is_folder, _IGNORE_FILES)
+        if drop and drop.reason == "gitignore":
+            _, tree, prefix = self._in(path.rpartition("/")[0])
+            if tree and tree.tracks(path[len(prefix) :], is_folder):
+                return self._covers(path, is_folder, _IGNORE_FILES[:1])
+        return drop
 
 
 def _contents(path: Path) -> bytes | None:
     return path.read_bytes() if os.path.isfile(path) else None
 
 
-@cache
-def _personal_excludes() -> Path:
-    default = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git", "ignore")
-    return Path(os.path.expanduser(git.configuration(None, r"^core\.excludesfile$").get("core.excludesfile", default)))
+def of_commit(read: Callable[[str], bytes | None]) -> Rules:
+    """Every file of a commit is tracked, so git ignores none."""
+    return Rules(lambda path: None if path.endswith(".gitignore") else read(path))
 
 
 def on_disk(top: Path) -> Rules:
-    """The rules of a folder. In a working tree they include git's two private exclude files."""
-    files = []
-    if directory := identity.git_directory(top):
-        files = [identity.common_directory(directory) / "info" / "exclude", _personal_excludes()]
-    excludes = [(str(file), data) for file in files if (data := _contents(file))]
-    return Rules(lambda path: _contents(top / path), excludes)
+    """The rules of a folder, and of any working trees in it."""
+
+    def read(path: str) -> bytes | None:
+        is_unfollowed = path.endswith(".gitignore") and os.path.islink(top / path)  # As in git.
+        return None if is_unfollowed else _contents(top / path)
+
+    def tree_at(folder: str) -> WorkingTree | None:
+        directory = identity.git_directory(top / folder)
+        return WorkingTree(top / folder, directory) if directory else None
+
+    return Rules(read, tree_at)
 
 
 def is_ignored(path: str | os.PathLike[str]) -> bool:
-    """Whether a .gitignore or .stenoignore covers this file, under its own name or the one that a link leads to."""
+    """Whether git or a .stenoignore ignores this file, under its own name or the one that a link leads to."""
     for file in {Path(os.path.abspath(path)), Path(os.path.realpath(path))}:
         top = next((folder for folder in file.parents if identity.git_directory(folder)), Path(file.anchor))
         if file != top and on_disk(top).ignores(file.relative_to(top).as_posix(), os.path.isdir(file)):

@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from stenocode import layout
 from stenocode.corpus import filters, git, identity, ignore, licences
 from stenocode.corpus.ignore import Drop, Rules
+from stenocode.corpus.vendoring import Vendoring
 
 _VERSION_CONTROL = (".git", ".hg", ".svn")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
@@ -32,8 +34,7 @@ class Listing:
     def drop(self, path: str, why: Drop, files: int = 1) -> None:
         self.dropped.append((printable(path), why.reason, printable(why.detail), files))
 
-    def consider(self, path: str, size: int, version: str, rules: Rules, prefix: str = "") -> None:
-        verdict = filters.by_path(path, size, rules, prefix)
+    def add(self, path: str, size: int, version: str, verdict: Drop | frozenset[str]) -> None:
         if isinstance(verdict, Drop):
             self.drop(path, verdict)
         else:
@@ -61,7 +62,14 @@ def of_commit(objects: git.Objects, commit: str, absent: Drop) -> Listing:
     def read(path: str) -> bytes | None:
         return objects.read(small[path]) if path in small else None
 
-    rules = Rules(read)
+    names: defaultdict[str, set[str]] = defaultdict(set)
+    for path in small:
+        while path:
+            path, slash, name = path.rpartition("/")
+            if name in names[path + slash]:
+                break
+            names[path + slash].add(name)
+    rules, vendoring = ignore.of_commit(read), Vendoring(lambda folder: list(names[folder]), read)
     listing = Listing(licence=licences.detect([path for path in small if "/" not in path], read))
     for mode, blob, size, path in tree:
         if path.count("/") > filters.DEEPEST_PATH:
@@ -69,10 +77,10 @@ def of_commit(objects: git.Objects, commit: str, absent: Drop) -> Listing:
         elif not mode.startswith("100"):
             listing.drop(path, Drop("symlink" if mode == "120000" else "submodule"))
         elif size is None:
-            verdict = filters.by_path(path, 0, rules)
+            verdict = filters.by_path(path, 0, rules, vendoring)
             listing.drop(path, verdict if isinstance(verdict, Drop) else absent)
         else:
-            listing.consider(path, size, blob, rules)
+            listing.add(path, size, blob, filters.by_path(path, size, rules, vendoring))
     return listing
 
 
@@ -92,7 +100,16 @@ def _count(folder: str) -> int:
     return total
 
 
-def _whole_folder(folder: Path, path: str, rules: Rules, prefix: str, in_checkout: bool) -> Drop | None:
+def _names(folder: Path) -> list[str]:
+    try:
+        return [] if folder.is_symlink() else os.listdir(folder)
+    except OSError:
+        return []
+
+
+def _whole_folder(
+    folder: Path, path: str, rules: Rules, vendoring: Vendoring, prefix: str, in_checkout: bool
+) -> Drop | None:
     if path.count("/") >= filters.DEEPEST_PATH:
         return Drop("oversized", "nested too deeply")
     if drop := rules.ignores(prefix + path, True):
@@ -101,15 +118,18 @@ def _whole_folder(folder: Path, path: str, rules: Rules, prefix: str, in_checkou
         return Drop("submodule")
     if any(os.path.exists(folder / mark) for mark in _ENVIRONMENT_MARKS):
         return Drop("vendored", "an installed environment")
-    drop = filters.vendored_folder(f"{path}/")
+    drop = vendoring.of(f"{path}/")
     return drop if drop and not rules.may_lift("vendored", prefix + path) else None
 
 
 def of_folder(root: Path, checkout: Path | None, home: Path) -> Listing:
-    """The files as they are on disk. Git is not asked, so the folder's own git configuration plays no part."""
+    """The files as they are on disk."""
     top = checkout or root
     prefix = "" if top == root else f"{root.relative_to(top).as_posix()}/"
     rules = ignore.on_disk(top)
+    vendoring = Vendoring(
+        lambda folder: _names(root / folder), lambda path: read_file(root / path) if (root / path).is_file() else None
+    )
     listing = Listing(licence=licences.detect(os.listdir(top), lambda name: read_file(top / name)))
     waiting = [""]
     while waiting:
@@ -130,13 +150,14 @@ def of_folder(root: Path, checkout: Path | None, home: Path) -> Listing:
                     listing.drop(path, Drop("symlink"))
                 elif entry.is_dir():
                     folder = Path(entry.path)
-                    if drop := _whole_folder(folder, path, rules, prefix, checkout is not None):
+                    if drop := _whole_folder(folder, path, rules, vendoring, prefix, checkout is not None):
                         listing.drop(f"{path}/", drop, _count(entry.path) or int(drop.reason == "submodule"))
                     elif not identity.is_git_directory(folder):
                         waiting.append(f"{path}/")
                 elif entry.is_file():
                     stat = entry.stat()
-                    listing.consider(path, stat.st_size, f"{stat.st_mtime_ns} {stat.st_ctime_ns}", rules, prefix)
+                    verdict = filters.by_path(path, stat.st_size, rules, vendoring, prefix)
+                    listing.add(path, stat.st_size, f"{stat.st_mtime_ns} {stat.st_ctime_ns}", verdict)
                 else:
                     listing.drop(path, Drop("unsupported", "not a regular file"))
             except OSError as error:
