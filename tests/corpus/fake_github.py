@@ -23,6 +23,7 @@ class FakeGitHub(ThreadingHTTPServer):
         self.root, self.url = root, f"http://127.0.0.1:{self.server_port}"
         self.repositories, self.renamed, self.blocked, self.redirects = {}, {}, {}, {}
         self.organizations = {"acme"}
+        self.shared, self.is_app = [], False  # Other owners' repositories that were opened to the token.
         self.faults = []  # (status, headers, message) for the next API requests.
         self.slow_above = None  # Searches with more results than this time out.
         self.filters = True
@@ -93,8 +94,9 @@ class Handler(BaseHTTPRequestHandler):
             return [r for r in found if signed_in or not r["private"]]
 
         def owned(owner):
-            return visible(r for name, r in server.repositories.items() if name.startswith(f"{owner}/"))
+            return visible(r for name, r in server.repositories.items() if name.startswith(f"{owner.lower()}/"))
 
+        shared = [server.repositories[name] for name in server.shared]
         match path.split("/"):
             case ["search", "repositories"] if start >= 1000:
                 self.send(422, {"message": "Only the first 1000 search results are available"})
@@ -107,10 +109,14 @@ class Handler(BaseHTTPRequestHandler):
                 self.send(200, page(owned(owner)))
             case ["users", owner, "repos"] if owned(owner):
                 self.send(200, page([r for r in owned(owner) if not r["private"]]))
-            case ["user"] if signed_in:
-                self.send(200, {"login": "me"})
+            case ["user", "repos"] if signed_in and server.is_app:
+                self.send(403, {"message": "Resource not accessible by integration"})
             case ["user", "repos"] if signed_in:
-                self.send(200, page(owned("me")))
+                roles = query.get("affiliation", "owner,collaborator")
+                found = owned("me") * ("owner" in roles) + shared * ("collaborator" in roles)
+                self.send(200, page([r for r in found if r["private"] or query.get("visibility") != "private"]))
+            case ["installation", "repositories"] if signed_in and server.is_app:
+                self.send(200, {"total_count": len(shared), "repositories": page(shared)})
             case ["repos", owner, name] if (full := f"{owner}/{name}") in server.renamed:
                 moved = {"Location": f"{server.url}/api/v3/repos/{server.renamed[full]}"}
                 self.send(301, {"message": "Moved Permanently"}, moved)

@@ -91,6 +91,16 @@ def test_a_user_sees_their_own_private_repositories(github, monkeypatch):
     assert names(owners=("me",)) == ["me/open", "me/closed"]
 
 
+@pytest.mark.parametrize("is_app", [False, True])
+def test_private_repositories_that_were_shared_with_the_token_are_listed(github, monkeypatch, is_app):
+    monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
+    shared = [f"ann/shared{number}" for number in range(120)]
+    github.is_app, github.shared = is_app, ["ann/open", "anna/other", "acme/tool", *shared]
+    for name in (*github.shared, "ann/unshared", "me/own"):
+        github.add(name, private=name != "ann/open")
+    assert names(owners=("Ann", "acme")) == ["ann/open", *shared, "acme/tool"]
+
+
 @pytest.mark.parametrize("status", [403, 429])
 def test_both_rate_limits_are_waited_out(github, waits, status):
     github.add("acme/one")

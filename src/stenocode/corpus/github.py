@@ -1,7 +1,8 @@
 """Listing repositories on GitHub. Their content comes by git."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -49,26 +50,41 @@ def _named(client: Client, name: str) -> Source | Skipped:
     return _source(client, repository, name)
 
 
-def _is_me(client: Client, owner: str) -> bool:
-    try:
-        return client.signed_in and str(client.get("/user")["login"]).lower() == owner.lower()
-    except Refused:
-        return False  # An app's token belongs to no user.
+def _granted(client: Client) -> list[dict[str, Any]]:
+    """The private repositories that were opened to this token one by one, or that its user owns."""
+    # An app's token belongs to no user, and has a list of its own.
+    lists = (
+        client.pages("/user/repos", visibility="private", affiliation="owner,collaborator", sort="full_name"),
+        client.pages("/installation/repositories", under="repositories"),
+    )
+    for pages in lists if client.signed_in else ():
+        try:
+            return list(pages)
+        except Refused as refusal:
+            if refusal.status not in (403, 404):
+                raise
+    return []
 
 
-def _owned(client: Client, owner: str) -> Iterator[dict[str, Any]]:
-    if not re.fullmatch(_NAME, owner, re.ASCII):
-        raise StenoError(f"{owner!r} is not the name of a GitHub organization or user; give the name alone.")
+def _listed(client: Client, owner: str) -> Iterator[dict[str, Any]]:
     try:
         yield from client.pages(f"/orgs/{owner}/repos", type="all", sort="full_name")
     except Refused as refusal:
         if refusal.status != 404:
             raise
-        # A user's private repositories are listed only under /user.
-        if _is_me(client, owner):
-            yield from client.pages("/user/repos", affiliation="owner", sort="full_name")
-        else:
-            yield from client.pages(f"/users/{owner}/repos", sort="full_name")
+        yield from client.pages(f"/users/{owner}/repos", sort="full_name")  # Public ones only, whoever asks.
+
+
+def _owned(client: Client, owner: str, granted: Callable[[], list[dict[str, Any]]]) -> Iterator[dict[str, Any]]:
+    if not re.fullmatch(_NAME, owner, re.ASCII):
+        raise StenoError(f"{owner!r} is not the name of a GitHub organization or user; give the name alone.")
+    seen = set()
+    for repository in _listed(client, owner):
+        seen.add(repository["full_name"])
+        yield repository
+    for repository in granted():
+        if repository["full_name"].lower().startswith(f"{owner.lower()}/") and repository["full_name"] not in seen:
+            yield repository
 
 
 def find(names: Sequence[str], crawl: Crawl) -> Iterator[Source | Skipped]:
@@ -76,9 +92,11 @@ def find(names: Sequence[str], crawl: Crawl) -> Iterator[Source | Skipped]:
     client = Client()
     for name in names:
         yield _named(client, name)
+    granted = cache(lambda: _granted(client))
     for owner in crawl.owners:
         try:
-            yield from (_source(client, repository) for repository in islice(_owned(client, owner), crawl.limit))
+            owned = islice(_owned(client, owner, granted), crawl.limit)
+            yield from (_source(client, repository) for repository in owned)
         except Refused as refusal:
             raise StenoError(f"GitHub cannot list {owner} ({refusal}); check the name and GITHUB_TOKEN.") from None
     for query in crawl.queries:

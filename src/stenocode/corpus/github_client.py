@@ -89,9 +89,11 @@ class Client:
         progress.say(f"GitHub's rate limit is reached; waiting {seconds:.0f} s for it{hint}.")
         time.sleep(seconds)
 
-    def pages(self, path: str, **parameters: Any) -> Iterator[dict[str, Any]]:
+    def pages(self, path: str, under: str | None = None, **parameters: Any) -> Iterator[dict[str, Any]]:
+        """The items of a list, which some answers hold `under` a key."""
         for page in count(1):
             items = self.get(path, **parameters, per_page=PAGE, page=page)
+            items = items.get(under) if isinstance(items, dict) else items
             if not isinstance(items, list):
                 raise StenoError(f"{self.api} does not answer like GitHub's API; check GITHUB_API_URL.")
             yield from items
