@@ -1,6 +1,8 @@
 import random
+from itertools import combinations
 
 import polars as pl
+import pytest
 
 from stenocode.corpus import build as building
 from stenocode.corpus import shards, signatures, splits
@@ -68,6 +70,39 @@ def test_a_bucket_larger_than_the_comparison_window_is_one_cluster(tmp_path):
     assert list(texts(build([write(tmp_path / "a", files)]))) == ["0.py"]
 
 
+def test_a_dropped_file_is_near_the_one_that_is_kept(tmp_path):
+    lines = code(0, 400).splitlines(keepends=True)
+    files = {f"{index * 7 % 30}.py": "".join(lines[index * 8 :][:100]) for index in range(30)}
+    files |= {f"copies/{path}": text for path, text in files.items()}
+    snapshot = build([write(tmp_path / "a", files)])
+    kept = {path: signatures.shingles(text) for path, text in texts(snapshot).items()}
+    for path, detail in snapshot.verdicts().drop_nulls("reason").select("path", "detail").collect().rows():
+        assert signatures.jaccard(signatures.shingles(files[path]), kept[detail.rpartition("/")[2]]) >= 0.8
+    assert len(kept) >= 10 and all(signatures.jaccard(*pair) < 0.8 for pair in combinations(kept.values(), 2))
+
+
+def restyled(text):
+    """Another naming style and added types, which leave no run of five words as it was."""
+    return text.replace("name_", "name").replace("call_", "Call").replace(" = ", ": Final[int] = ")
+
+
+def test_an_old_release_joins_its_restyled_repository(tmp_path):
+    old = {f"shop/part{index}.py": code(index) for index in range(30)}
+    new = {f"src/{path}": restyled(edited(text, 8, path)) for path, text in list(old.items())[1:]}
+    repository = commit(tmp_path / "repository", new | project("later", 8) | project("test", 50, "tests"))
+    namesake = write(tmp_path / "namesake", {path: restyled(code(path)) for path in old})
+    found = families(write(tmp_path / "release", old), repository, namesake)
+    assert found == [["namesake"], ["release", "repository"]]
+
+
+@pytest.mark.parametrize("style", [str, restyled])
+def test_a_bare_template_does_not_join_the_projects_that_were_made_from_it(tmp_path, style):
+    template = project("template", 10, "config") | {"manage.py": code("manage")}
+    made = {path: style(text) for path, text in template.items()}
+    folders = [write(tmp_path / name, made | project(name, count)) for name, count in (("a", 4), ("b", 5), ("c", 6))]
+    assert families(*folders, write(tmp_path / "template", template)) == [["a", "template"], ["b"], ["c"]]
+
+
 def test_forks_are_found_by_history_and_by_content(tmp_path):
     origin = commit(tmp_path / "origin", project("a"))
     rewritten = commit(clone(origin, tmp_path / "rewritten"), {path: code(path) for path in project("a")})
@@ -94,6 +129,15 @@ def test_a_large_template_does_not_join_projects_whose_own_files_have_the_same_n
     template = project("template", 8, "config") | {"manage.py": code("manage")}
     folders = [write(tmp_path / n, template | {f"app{i}.py": code(f"{n}{i}", 90) for i in range(3)}) for n in "ab"]
     assert families(*folders) == [["a"], ["b"]]
+
+
+def test_a_template_does_not_join_projects_that_wrote_their_code_into_its_files(tmp_path):
+    template = project("template", 20, "config") | {"models.py": code(1, 90), "views.py": code(2, 90)}
+    grown = ({path: template[path] + code(n + path, 300) for path in ("models.py", "views.py")} for n in "ab")
+    assert families(*(write(tmp_path / n, template | own) for n, own in zip("ab", grown, strict=True))) == [
+        ["a"],
+        ["b"],
+    ]
 
 
 def test_a_copy_stays_in_the_family_when_some_files_are_heavily_edited(tmp_path):

@@ -34,16 +34,20 @@ def _scan(paths: Sequence[Path], indices: Sequence[int]) -> pl.LazyFrame:
     )
 
 
-def _keep_one(files: pl.DataFrame) -> pl.DataFrame:
-    """Drop all of a cluster but one: on the training side if any is, not in a fork, nearest the top, first by name."""
+def _without_duplicates(files: pl.DataFrame, likeness: duplicates.Likeness) -> pl.DataFrame:
+    """Of files that are alike keep one: on the training side, not in a fork, nearest the top, first by name."""
     depth = pl.col("path").str.count_matches("/", literal=True)
-    ranked = files.filter(_PASSED).sort(pl.col("split") == "test", "is_fork", depth, "repository", "path", "row")
-    keepers = ranked.unique("cluster", keep="first").select(
-        "cluster", keeper="row", keeper_digest="digest", keeper_name=pl.col("repository") + "/" + pl.col("path")
+    ranked = files.filter(_PASSED).sort(pl.col("split") == "test", "is_fork", depth, "repository", "path", "row")["row"]
+    keepers = files[likeness.keepers(ranked.to_numpy())].select(
+        row=ranked,
+        keeper="row",
+        keeper_digest="digest",
+        keeper_split="split",
+        keeper_name=pl.col("repository") + "/" + pl.col("path"),
     )
     loses = _PASSED & (pl.col("row") != pl.col("keeper"))
     kind = pl.when(pl.col("digest") == pl.col("keeper_digest")).then(pl.lit("duplicate"))
-    return files.join(keepers, on="cluster", how="left", maintain_order="left").with_columns(
+    return files.join(keepers, on="row", how="left", maintain_order="left").with_columns(
         reason=pl.when(loses).then(kind.otherwise(pl.lit("near_duplicate"))).otherwise("reason"),
         detail=pl.when(loses).then("of " + pl.col("keeper_name")).otherwise("detail"),
     )
@@ -51,14 +55,12 @@ def _keep_one(files: pl.DataFrame) -> pl.DataFrame:
 
 def _overlap(files: pl.DataFrame) -> dict[str, Any]:
     """How much of the test side the training side has too: files before deduplication, and runs of words after."""
-    passed = files.filter(pl.col("digest").is_not_null())
-    test = passed.filter(split="test")
-    repeated = test["cluster"].is_in(passed.filter(split="train")["cluster"].implode())
+    test = files.filter(pl.col("digest").is_not_null(), split="test")
     shingles = files.filter(_PASSED).select("split", "sample").explode("sample").drop_nulls("sample")
     ours, theirs = (shingles.filter(split=split)["sample"].unique() for split in ("test", "train"))
     return {
         "test_files": len(test),
-        "test_files_also_in_train": int(repeated.sum()),
+        "test_files_also_in_train": len(test.filter(keeper_split="train")),
         "sampled_test_shingles": len(ours),
         "shingles_also_in_train": int(ours.is_in(theirs.implode()).sum()),
     }
@@ -81,6 +83,19 @@ def _unique_ids(surveys: Sequence[Survey]) -> list[str]:
     return [survey.id if counts[survey.id] == 1 else survey.source.key for survey in surveys]
 
 
+def _about(surveys: Sequence[Survey], ids: Sequence[str], places: Sequence[tuple[str, str]]) -> pl.DataFrame:
+    return pl.DataFrame(
+        [
+            (index, id, *place, survey.commit, survey.licence, survey.source.network is not None)
+            for index, (survey, id, place) in enumerate(zip(surveys, ids, places, strict=True))
+        ],
+        schema={"index": pl.Int64}
+        | dict.fromkeys(("repository", "family", "split", "commit", "licence"), pl.String)
+        | {"is_fork": pl.Boolean},
+        orient="row",
+    )
+
+
 def has_code(survey: Survey) -> bool:
     reasons = (pl.read_parquet(part, columns=["reason"], glob=False).to_series() for part in survey.parts)
     return any(column.null_count() for column in reasons)
@@ -93,21 +108,12 @@ def assemble(surveys: Sequence[Survey], skipped: Sequence[Skipped], root: Path) 
     owners = [index for index, survey in enumerate(surveys) for _ in survey.parts]
     files = _scan(parts, owners).select(*facts, "sample").collect()
     files = files.with_columns(row=pl.int_range(pl.len()), position=pl.int_range(pl.len()).over("part"))
-    files = files.with_columns(duplicates.clusters(parts, files))
-    places = splits.assign(surveys, families.find(surveys, files.filter(_PASSED)), root)
-
     ids = _unique_ids(surveys)
-    about = pl.DataFrame(
-        [
-            (index, id, *place, survey.commit, survey.licence, survey.source.network is not None)
-            for index, (survey, id, place) in enumerate(zip(surveys, ids, places, strict=True))
-        ],
-        schema={"index": pl.Int64}
-        | dict.fromkeys(("repository", "family", "split", "commit", "licence"), pl.String)
-        | {"is_fork": pl.Boolean},
-        orient="row",
-    )
-    files = _keep_one(files.join(about, on="index", maintain_order="left"))
+    with duplicates.compared(parts, files) as likeness:
+        files = files.with_columns(likeness.clusters())
+        places = splits.assign(surveys, families.find(surveys, parts, files.filter(_PASSED)), root)
+        about = _about(surveys, ids, places)
+        files = _without_duplicates(files.join(about, on="index", maintain_order="left"), likeness)
     kept = files.filter(_PASSED).drop("sample")
     unread = _scan([survey.unread for survey in surveys], range(len(surveys))).collect().join(about, on="index")
     verdicts = pl.concat([unread.select(_VERDICT), files.with_columns(files=pl.lit(1, pl.Int64)).select(_VERDICT)])

@@ -1,8 +1,11 @@
-"""Clusters of files that are the same or nearly so. MinHash proposes pairs, and their true similarity decides."""
+"""Files that are the same or nearly so. MinHash proposes pairs, and their true similarity decides."""
 
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -43,37 +46,75 @@ def _candidates(parts: Sequence[Path], rows: Rows, sizes: Rows) -> Rows:
     return np.stack(np.divmod(pairs, total), axis=1)
 
 
-def _verified(parts: Sequence[Path], files: pl.DataFrame, pairs: Rows) -> Groups:
-    groups = Groups()
-    if not len(pairs):
-        return groups
-    spans: dict[int, slice] = {}
-    with tempfile.TemporaryFile(dir=parts[0].parent) as scratch:
-        written = 0
-        for (part,), wanted in files[np.unique(pairs)].group_by("part"):
-            texts = pl.read_parquet(parts[part], columns=["text"], glob=False).to_series().gather(wanted["position"])
-            for row, text in zip(wanted["row"], texts, strict=True):
-                hashes = signatures.shingles(text)
-                scratch.write(hashes.tobytes())
-                spans[row] = slice(written, written := written + len(hashes))
-        scratch.flush()
-        stored = np.asarray(np.memmap(scratch, np.uint64, "r"))
+class Likeness:
+    """Which rows of `files` are alike. Of several with the same text, the first stands for all."""
+
+    def __init__(self, originals: Rows, pairs: Rows, shingles: dict[int, signatures.Hashes]) -> None:
+        self._originals, self._shingles = originals, shingles
+        groups = Groups()
         for start in range(0, len(pairs), 100_000):
             for first, second in pairs[start : start + 100_000].tolist():
-                apart = groups.find(first) != groups.find(second)
-                if apart and signatures.jaccard(stored[spans[first]], stored[spans[second]]) >= signatures.THRESHOLD:
+                if groups.find(first) != groups.find(second) and self._are_near(first, second):
                     groups.join(first, second)
-    return groups
+        self._clusters = np.arange(len(originals))
+        for row in groups.joined():
+            self._clusters[row] = groups.find(row)
+        inside = pairs[self._clusters[pairs[:, 0]] == self._clusters[pairs[:, 1]]]
+        both_ways = np.concatenate((inside, inside[:, ::-1]))
+        self._rows, self._neighbours = both_ways[np.argsort(both_ways[:, 0], kind="stable")].T.copy()
+
+    def _are_near(self, first: int, second: int) -> bool:
+        return signatures.jaccard(self._shingles[first], self._shingles[second]) >= signatures.THRESHOLD
+
+    def clusters(self) -> pl.Series:
+        """A number for each row, which a chain of likenesses shares."""
+        return pl.Series("cluster", self._clusters[self._originals])
+
+    def keepers(self, ranked: Rows) -> Rows:
+        """For each of these rows, best first: a better one that is kept and is near it, or else itself.
+
+        Likeness is not transitive, so a cluster may keep several files.
+        """
+        distinct, firsts = np.unique(self._originals[ranked], return_index=True)
+        best = np.zeros(len(self._originals), np.int64)
+        best[distinct] = ranked[firsts]
+        linked = self._originals[ranked[np.sort(firsts[np.isin(distinct, self._rows)])]]
+        starts, ends = (np.searchsorted(self._rows, linked, side).tolist() for side in ("left", "right"))
+        keeper: dict[int, int] = {}
+        kept: defaultdict[int, list[int]] = defaultdict(list)
+        for row, start, end in zip(linked.tolist(), starts, ends, strict=True):
+            earlier = kept[self._clusters[row]]
+            nearby = (keeper[other] for other in self._neighbours[start:end].tolist() if other in keeper)
+            rivals = dict.fromkeys([*earlier[:_NEIGHBOURS], *nearby])
+            keeper[row] = next((rival for rival in rivals if self._are_near(row, rival)), row)
+            if keeper[row] == row:
+                earlier.append(row)
+            best[row] = best[keeper[row]]
+        return best[self._originals[ranked]]
 
 
-def clusters(parts: Sequence[Path], files: pl.DataFrame) -> pl.Series:
-    """A cluster number for each row of `files`, which lists the rows of all parts in order."""
-    original = files.select(pl.col("row").min().over("digest")).to_series().to_numpy()
+@contextmanager
+def compared(parts: Sequence[Path], files: pl.DataFrame) -> Iterator[Likeness]:
+    """`files` lists the rows of all parts in order. The shingles of the proposed pairs wait on disk."""
+    originals = files.select(pl.col("row").min().over("digest")).to_series().to_numpy()
     eligible = (pl.col("shingles") >= signatures.FEWEST_SHINGLES) & pl.col("digest").is_first_distinct()
     pairs = _candidates(parts, files.filter(eligible)["row"].to_numpy(), files["shingles"].to_numpy())
     languages = files["language"].rank("dense").fill_null(0).to_numpy()
-    groups = _verified(parts, files, pairs[languages[pairs[:, 0]] == languages[pairs[:, 1]]])
-    cluster = np.arange(len(files))
-    for row in groups.joined():
-        cluster[row] = groups.find(row)
-    return pl.Series("cluster", cluster[original])
+    pairs = pairs[languages[pairs[:, 0]] == languages[pairs[:, 1]]]
+    spans: dict[int, slice] = {}
+    with tempfile.TemporaryFile(dir=parts[0].parent) as scratch:
+        written = 0
+        for row, text in texts(parts, files[np.unique(pairs)], "row"):
+            hashes = signatures.shingles(text)
+            scratch.write(hashes.tobytes())
+            spans[row] = slice(written, written := written + len(hashes))
+        scratch.flush()
+        stored = np.asarray(np.memmap(scratch, np.uint64, "r")) if written else np.empty(0, np.uint64)
+        yield Likeness(originals, pairs, {row: stored[span] for row, span in spans.items()})
+
+
+def texts(parts: Sequence[Path], files: pl.DataFrame, label: str) -> Iterator[tuple[Any, str]]:
+    """Each file's `label` column and its text, with one part in memory at a time."""
+    for (part,), wanted in files.group_by("part", maintain_order=True):
+        column = pl.read_parquet(parts[part], columns=["text"], glob=False).to_series()
+        yield from zip(wanted[label], column.gather(wanted["position"]), strict=True)
