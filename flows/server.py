@@ -13,6 +13,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from stenocode import storage
+from stenocode.flows import history
 from stenocode.operations import children
 
 _SETTLE_SECONDS = 0.3  # For the last events to pass from the server's queue to its database.
@@ -58,7 +59,8 @@ def main(host: str, port: str, kind: str) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
 
-    _migrate(Path(os.environ["PREFECT_HOME"]))
+    _migrate(folder := Path(os.environ["PREFECT_HOME"]))
+    history.keep_bounded(folder / "prefect.db")
     app = _same_origin_only(create_app(ephemeral=kind == "embedded", final=True))
     gc.freeze()
     gc.enable()

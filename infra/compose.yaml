@@ -5,6 +5,7 @@ x-steno: &steno
   build: {context: .., dockerfile: infra/Dockerfile}
   restart: unless-stopped
   init: true
+  logging: &logging {driver: local}  # It keeps 100 MB for each container, where the default keeps all.
 
 x-client: &client
   PREFECT_API_URL: http://prefect:4200/api
@@ -16,6 +17,7 @@ services:
   postgres:
     image: postgres:15
     restart: unless-stopped
+    logging: *logging
     environment:
       POSTGRES_USER: steno
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?}
@@ -34,6 +36,8 @@ services:
       PREFECT_SERVER_DATABASE_CONNECTION_URL: postgresql+asyncpg://steno:${POSTGRES_PASSWORD:?}@postgres:5432/prefect
       PREFECT_SERVER_API_AUTH_STRING: steno:${PREFECT_PASSWORD:?}
       PREFECT_SERVER_CORS_ALLOWED_ORIGINS: http://localhost:4200
+      PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED: events,flow_runs
+      PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD: P30D
       PREFECT_SERVER_UI_API_URL: /api
       PREFECT_SERVER_UI_STATIC_DIRECTORY: /data/ui
     ports: ["127.0.0.1:4200:4200"]
@@ -49,6 +53,7 @@ services:
     command: >-
       mlflow server --host 0.0.0.0 --port 5000 --workers 1 --app-name basic-auth --artifacts-destination /data/artifacts
       --allowed-hosts mlflow:5000,localhost:5000,127.0.0.1:5000,${MLFLOW_HOST:-localhost}
+      --cors-allowed-origins https://${MLFLOW_HOST:-localhost},${MLFLOW_UI_URL:-http://localhost:5000}
     environment:
       MLFLOW_BACKEND_STORE_URI: postgresql+psycopg2://steno:${POSTGRES_PASSWORD:?}@postgres:5432/mlflow
       MLFLOW_AUTH_CONFIG_PATH: /config/mlflow-auth.ini

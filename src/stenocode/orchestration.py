@@ -6,7 +6,7 @@ import secrets
 import subprocess
 from pathlib import Path
 
-from stenocode import layout, settings, storage
+from stenocode import layout, proxies, settings, storage
 from stenocode.errors import StenoError
 from stenocode.operations import children
 
@@ -37,8 +37,7 @@ def is_serving() -> bool:
 
 def _use(url: str, login: str) -> None:
     os.environ.update({"PREFECT_API_URL": url, _LOCAL: url, "PREFECT_API_AUTH_STRING": login})
-    unproxied = [*filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]), "127.0.0.1"]
-    os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(unproxied)
+    proxies.prepare_for_prefect(url)
 
 
 def find() -> bool:
@@ -47,7 +46,9 @@ def find() -> bool:
     settings.set_defaults({"PREFECT_HOME": str(folder()), "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false"})
     if not settings.variable("PREFECT_API_URL") and _served_file().exists() and is_serving():
         _use(**storage.read_json(_served_file()))
-    return settings.variable("PREFECT_API_URL") is not None
+    if url := settings.variable("PREFECT_API_URL"):
+        proxies.prepare_for_prefect(url)
+    return url is not None
 
 
 def advertise(serving: bool) -> None:
@@ -62,7 +63,7 @@ def start(host: str, port: int, login: str, kind: str) -> "subprocess.Popen[byte
     environment = {
         "PREFECT_HOME": str(folder()),
         "PREFECT_SERVER_API_AUTH_STRING": login,
-        "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{folder() / 'prefect.db'}",
+        "PREFECT_SERVER_DATABASE_CONNECTION_URL": storage.sqlite_url(folder() / "prefect.db", "sqlite+aiosqlite"),
         "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
         "PREFECT_SERVER_DATABASE_TIMEOUT": "60",
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import quote
 
 from stenocode import layout, settings
 
@@ -118,6 +119,11 @@ def locked_if_free(name: str, patience_seconds: float = 0) -> Iterator[bool]:
         yield True
     finally:
         lock.release()
+
+
+def sqlite_url(path: Path, driver: str = "sqlite") -> str:
+    """SQLAlchemy decodes the path, and ends it at a question mark."""
+    return f"{driver}:///{quote(path.as_posix(), safe='/:')}"
 
 
 @contextmanager

@@ -50,6 +50,7 @@ def service(name, ports, folder):
     """Its command and variables, with loopback and folders of our own in place of the containers' own."""
 
     def localized(text):
+        text = text.replace("${MLFLOW_HOST:-localhost}", "mlflow.team.example")
         text = re.sub(r"\$\{\w+:-([^}]*)\}", r"\1", re.sub(r"\$\{\w+:\?\}", "a-test-password", text))
         text = re.sub(r"(?:postgres|prefect|mlflow):(?=\d)", "127.0.0.1:", text).replace("0.0.0.0", "127.0.0.1")
         text = re.sub(r"\b(?:5432|4200|5000|4210)\b", lambda port: ports[port[0]], text)
@@ -88,6 +89,12 @@ def test_a_push_reaches_a_laptop_and_a_scoring_server(postgres, ports, model_hom
         assert requests.post(f"{prefect}/flows/filter", timeout=60).status_code == 401
         assert requests.get(f"{mlflow}/api/2.0/mlflow/registered-models/search", timeout=60).status_code == 401
 
+        for page, status in (("https://mlflow.team.example", 200), ("https://other.example", 403)):
+            headers, admin = {"Host": "mlflow.team.example", "Origin": page}, ("admin", "a-test-password")
+            search = f"{mlflow}/ajax-api/2.0/mlflow/runs/search"
+            reply = requests.post(search, json={"experiment_ids": ["0"]}, headers=headers, auth=admin, timeout=60)
+            assert reply.status_code == status
+
         servers.deliver(ports["4210"], servers.push_payload(shop.as_uri()), "a-test-password").raise_for_status()
         ended = {"flows": {"name": {"any_": ["refresh"]}}, "flow_runs": {"end_time": {"is_null_": False}}}
         assert until(lambda: ask("flow_runs/filter", ended), every=1)[0]["state_type"] == "COMPLETED", (
@@ -97,8 +104,11 @@ def test_a_push_reaches_a_laptop_and_a_scoring_server(postgres, ports, model_hom
         assert f"localhost:{ports['5000']}/#/experiments/" in summary[0]
 
         login = {k: v for k, v in service("worker", ports, tmp_path)[1].items() if k.startswith(("MLFLOW", "PATH"))}
-        laptop = os.environ | login | {"STENO_HOME": str(tmp_path / "laptop")}
-        pulled = subprocess.run([*servers.STENO, "models", "pull", "--json"], env=laptop, cwd=shop, capture_output=True)
+        laptop = os.environ | login | {"STENO_HOME": str(tmp_path / "lap%20top?")}
+        proxied = laptop | {"ALL_PROXY": "socks5://127.0.0.1:9"}  # A closed port.
+        pulled = subprocess.run(
+            [*servers.STENO, "models", "pull", "--json"], env=proxied, cwd=shop, capture_output=True
+        )
         assert [row["name"] for row in json.loads(pulled.stdout)] == [shelf.name_for(shop)], pulled.stderr
 
         port, model = servers.free_port(), f"models:/{shelf.name_for(shop)}@champion"

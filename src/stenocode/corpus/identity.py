@@ -36,7 +36,9 @@ def normalize(url: str) -> str:
         scheme, _, rest = url.partition("://")
         host, _, path = rest.partition("/")
         if scheme.lower() == "file":
-            return str(Path(unquote(f"/{path}")).resolve())
+            from urllib.request import url2pathname  # Slow to import. On Windows it knows that /C:/x is C:\x.
+
+            return str(Path(url2pathname(f"/{path}")).resolve())
         host = re.sub(r":(?:80|443)$" if scheme.lower().startswith("http") else r":\d+$", "", host.rpartition("@")[2])
     else:
         host, _, path = url.partition(":")

@@ -28,6 +28,7 @@ def start(
         stdout=output,
         stderr=errors,
         start_new_session=True,  # Ctrl-C is for the parent, which still needs its children to wind up.
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # The same on Windows.
     )
 
 
@@ -43,12 +44,20 @@ def stop(child: "subprocess.Popen[bytes]") -> None:
 
 def end_with_parent(delay_seconds: float = 0) -> None:
     """In the child: get SIGTERM when the parent closes the pipe or dies, and exit if that is not heeded."""
+    # The pipe moves out of the reach of this process's own children. On Windows one that inherits a pipe hangs at its
+    # start for as long as a read is waiting on it.
+    pipe = os.dup(0)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
 
     def watch() -> None:
-        while os.read(0, 1):
+        while os.read(pipe, 1):
             pass
         time.sleep(delay_seconds)
-        os.kill(os.getpid(), signal.SIGTERM)
+        if os.name == "nt":  # There `os.kill` would run no handler.
+            signal.raise_signal(signal.SIGTERM)
+        else:
+            os.kill(os.getpid(), signal.SIGTERM)
         time.sleep(_GRACE_SECONDS)
         os._exit(1)
 

@@ -1,6 +1,5 @@
 """`steno serve`: the webhook receiver in this process, and the Prefect server and the runner as its children."""
 
-import ipaddress
 import os
 import secrets
 import signal
@@ -14,7 +13,7 @@ from urllib.parse import urlsplit
 
 import uvicorn
 
-from stenocode import orchestration, progress, settings, storage
+from stenocode import orchestration, progress, proxies, settings, storage
 from stenocode.corpus import credentials
 from stenocode.errors import StenoError
 from stenocode.operations import api, children, config
@@ -26,17 +25,10 @@ _MOST_CONNECTIONS = 32
 _SHORTEST_SECRET = 12
 
 
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def _secret(variable: str, host: str, file: str, prefix: str = "") -> tuple[str, str]:
     """The secret, and where the user finds it. One is made up only for a port that other machines cannot reach."""
     given = settings.variable(variable)
-    if not _is_loopback(host) and len(given or "") < _SHORTEST_SECRET:
+    if not proxies.is_loopback(host) and len(given or "") < _SHORTEST_SECRET:
         raise StenoError(
             f"Listening on {host} needs credentials; set {variable} to {_SHORTEST_SECRET} or more characters, "
             "or listen on 127.0.0.1."

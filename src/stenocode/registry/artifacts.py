@@ -41,7 +41,7 @@ def log_model(name: str, folder: Path, entry: Path, requirements: Sequence[str],
     model: ModelInfo = mlflow.pyfunc.log_model(
         name=name,
         python_model=str(entry),
-        artifacts={"bundle": str(bundle)},
+        artifacts={"bundle": bundle.as_uri()},  # MLflow would decode a "%20" in a plain path.
         code_paths=[str(code)],
         pip_requirements=list(map(_compatible, requirements)),
     )

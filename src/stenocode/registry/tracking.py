@@ -14,7 +14,7 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
-from stenocode import layout, settings, storage
+from stenocode import layout, proxies, settings, storage
 from stenocode.corpus import credentials
 from stenocode.errors import StenoError
 
@@ -80,11 +80,12 @@ def connect() -> mlflow.MlflowClient:
     store = local_store()
     try:
         if store is None:
-            return _open(settings.variable("MLFLOW_TRACKING_URI") or "")
+            proxies.spare_loopback(address := settings.variable("MLFLOW_TRACKING_URI") or "")
+            return _open(address)
         layout.make_folder(store / "artifacts")
         with storage.opening_database(store / "mlflow.db"):
             try:
-                client = _open(f"sqlite:///{store / 'mlflow.db'}")
+                client = _open(storage.sqlite_url(store / "mlflow.db"))
             finally:
                 os.environ.pop("MLFLOW_TRACKING_URI", None)  # MLflow exports it, which would look like a choice.
             _follow_move(store)
