@@ -21,7 +21,13 @@ def reference_model(folder: Path, family: str = "llama", **changes):
     import transformers
 
     vocabulary = tokenizer.train(files()["text"], 1500)
-    shape = {"hidden_size": 48, "intermediate_size": 96, "num_attention_heads": 6, "num_key_value_heads": 2}
+    shape = {
+        "hidden_size": 48,
+        "head_dim": 16,
+        "intermediate_size": 96,
+        "num_attention_heads": 6,
+        "num_key_value_heads": 2,
+    }
     shape |= {"num_hidden_layers": 2, "vocab_size": 1500, "tie_word_embeddings": True, "bos_token_id": 0}
     torch.manual_seed(0)
     model = transformers.AutoModelForCausalLM.from_config(transformers.AutoConfig.for_model(family, **shape | changes))

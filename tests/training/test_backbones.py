@@ -1,4 +1,5 @@
 import argparse
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -78,6 +79,21 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
     for name, weight in load_file(resumed / WEIGHTS).items():
         np.testing.assert_allclose(weight, straight[name], atol=1e-5)
     assert set(pl.read_parquet(resumed.parent / "dataset" / "texts.parquet")["repository"]) == {"email"}
+
+
+def test_without_torch_only_gradient_steps_are_refused(tmp_path, pretrained, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert backbones.prepare(Recipe(str(pretrained)), samples.files(), tmp_path, ignore) == pretrained
+    with pytest.raises(StenoError, match="needs PyTorch"):
+        backbones.prepare(TINY, samples.files(), tmp_path, ignore)
+
+
+def test_a_projects_own_work_is_never_taken_for_an_old_run(tmp_path, in_process):
+    for name in ("run1", "0123456789abcdef"):
+        storage.write_json(tmp_path / name / "model/job.json", {})
+        os.utime(tmp_path / name / "model", (0, 0))
+    backbones.prepare(replace(TINY, tokens=1000), samples.files(), tmp_path, ignore)
+    assert (tmp_path / "run1/model/job.json").exists() and not (tmp_path / "0123456789abcdef").exists()
 
 
 def test_two_processes_learn_what_one_does(tmp_path):

@@ -1,5 +1,6 @@
 """Fitting the gates on the stored events, and deciding whether they may be served."""
 
+import importlib.util
 import os
 import time
 from dataclasses import dataclass
@@ -50,6 +51,8 @@ def _hybrid(rows: pl.DataFrame, split: dataset.Split, contexts: pl.DataFrame) ->
         engine = stenocode.load()
     except StenoError as error:
         return {"skipped": str(error)}
+    if importlib.util.find_spec("torch") is None:
+        return {"skipped": "It needs PyTorch, which is not installed."}
     from stenocode.gates import hybrid  # Imports torch.
 
     return hybrid.compare(rows, split, contexts, engine.embed)

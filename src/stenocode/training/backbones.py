@@ -45,8 +45,9 @@ def prepare(recipe: Recipe, files: pl.DataFrame, work_folder: Path, log: Log) ->
     size = SIZES.get(recipe.backbone)
     if size is None and not recipe.minutes:
         return pretrained.locate(recipe.backbone)
+    launch.require_torch()
     outside = recipe.teacher if size else recipe.backbone
-    source = pretrained.locate(outside) if outside and outside not in SIZES else None
+    source = pretrained.locate(outside, served=not size) if outside and outside not in SIZES else None
     config = size.config(size.vocabulary) if size else read_config(source or "")
     files = _enough(files, config, recipe.minutes, recipe.tokens, recipe.seed)
     with _workplace(work_folder, files, source, recipe) as folder:
@@ -83,6 +84,7 @@ def finetune(
     backbone: Path, files: pl.DataFrame, minutes: float, work_folder: Path, log: Log, adapters: bool | None = None
 ) -> Tuned:
     """Tune a Llama-format folder on a repository's files. By default a large model gets adapters."""
+    launch.require_torch()
     backbone = backbone.resolve()
     if adapters is None:
         adapters = sum(path.stat().st_size for path in weight_files(backbone)) >= _ADAPT_FROM_BYTES

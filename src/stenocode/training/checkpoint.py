@@ -8,11 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, deserialize
 
-from stenocode import storage
 from stenocode.errors import StenoError
+from stenocode.training import architecture
 
 Floats = NDArray[np.float32]
-_FAMILY = ("llama", "mistral", "qwen2")
+_OF_A_LAYER = (
+    *("input_layernorm", "post_attention_layernorm"),
+    *(f"self_attn.{name}_proj" for name in "qkvo"),
+    *(f"mlp.{name}_proj" for name in ("gate", "up", "down")),
+)
 
 
 def read_tensors(path: Path) -> dict[str, Floats]:
@@ -38,16 +42,17 @@ class Checkpoint:
     weights: dict[str, Floats]
 
     @staticmethod
-    def read(folder: Path) -> "Checkpoint":
+    def read(folder: Path, served: bool = False) -> "Checkpoint":
         shards = sorted(folder.glob("model*.safetensors"))
         if not (shards and (folder / "config.json").is_file() and (folder / "tokenizer.json").is_file()):
             raise StenoError(f"{folder} lacks config.json, tokenizer.json or model.safetensors; name a model's folder.")
-        config = storage.read_json(folder / "config.json")
-        if config.get("model_type") not in _FAMILY or config.get("hidden_act", "silu") != "silu":
-            raise StenoError(
-                f"The backbone is of type {config.get('model_type')!r}; choose one of {', '.join(_FAMILY)}."
-            )
-        return Checkpoint(config, {name: array for shard in shards for name, array in read_tensors(shard).items()})
+        config = architecture.read(folder, folder, served)
+        weights = {name: array for shard in shards for name, array in read_tensors(shard).items()}
+        needed = [f"model.layers.{n}.{part}" for n in range(config["num_hidden_layers"]) for part in _OF_A_LAYER]
+        needed += ["model.embed_tokens", "model.norm", *(() if config.get("tie_word_embeddings") else ["lm_head"])]
+        if lacking := [name for name in needed if f"{name}.weight" not in weights]:
+            raise StenoError(f"The model in {folder} lacks the weight {lacking[0]}; download or train it again.")
+        return Checkpoint(config, weights)
 
     @property
     def heads(self) -> int:
@@ -59,22 +64,17 @@ class Checkpoint:
 
     @property
     def head_size(self) -> int:
-        return int(self.config.get("head_dim") or self.config["hidden_size"] // self.heads)
+        return architecture.head_size(self.config)
 
     def rotary_frequencies(self) -> NDArray[np.float64]:
-        rope = self.config.get("rope_parameters") or self.config.get("rope_scaling") or {}
-        theta = rope.get("rope_theta") or self.config.get("rope_theta", 10_000)
-        plain: NDArray[np.float64] = float(theta) ** -(np.arange(0, self.head_size, 2) / self.head_size)
-        match rope.get("rope_type", rope.get("type", "default")):
-            case "default" | "dynamic":  # Dynamic scaling starts far beyond our context.
-                return plain
+        rope = architecture.rotary(self.config)
+        plain: NDArray[np.float64] = float(rope["rope_theta"]) ** -(np.arange(0, self.head_size, 2) / self.head_size)
+        match rope["rope_type"]:
             case "linear":
                 return plain / float(rope["factor"])
             case "llama3":
                 turns = rope["original_max_position_embeddings"] * plain / (2 * np.pi)
                 kept = np.interp(turns, [rope["low_freq_factor"], rope["high_freq_factor"]], [0, 1])
                 return np.asarray(plain * (kept + (1 - kept) / rope["factor"]))
-            case other:
-                raise StenoError(
-                    f"The backbone uses {other!r} position scaling, which is not supported; choose another."
-                )
+            case _:  # Dynamic scaling starts far beyond our context.
+                return plain

@@ -19,6 +19,7 @@ from tokenizers import Tokenizer
 from stenocode import storage
 from stenocode.engine.network import CAPACITY, ENDINGS
 from stenocode.engine.tokenizer import load
+from stenocode.errors import StenoError
 from stenocode.training.checkpoint import Checkpoint, Floats, read_tensors
 
 _CLIP_SIGMAS = 4.2
@@ -155,9 +156,14 @@ def _pieces(tokenizer: Tokenizer, count: int) -> list[str]:
 
 def export_backbone(source: Path, folder: Path, quantize: bool = True, adapter: Path | None = None) -> None:
     """Write the backbone of a bundle. An adapter changes model.onnx alone, so the large files stay shared."""
-    checkpoint = Checkpoint.read(source)
+    checkpoint = Checkpoint.read(source, served=True)
     config, embeddings = checkpoint.config, checkpoint.weights["model.embed_tokens.weight"]
-    pieces = _pieces(load(source), len(embeddings))
+    tokenizer = load(source)
+    if (spelled := tokenizer.get_vocab_size(with_added_tokens=False)) > len(embeddings):
+        raise StenoError(
+            f"The tokenizer in {source} has {spelled:,} tokens, and the model {len(embeddings):,}; use the model's own."
+        )
+    pieces = _pieces(tokenizer, len(embeddings))
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "weights.bin").open("wb") as weights_file:
         graph = _Graph(weights_file, quantize)

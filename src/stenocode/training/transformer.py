@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from stenocode import storage
-from stenocode.errors import StenoError
 from stenocode.training.checkpoint import Checkpoint
 from stenocode.training.job import is_blank
 
@@ -112,8 +111,7 @@ class Transformer(nn.Module):
         for name, module in self.named_modules():
             if isinstance(module, Linear) and f"{name}.bias" in weights:
                 module.bias = nn.Parameter(weights[f"{name}.bias"])
-        if missing := self.load_state_dict(weights, strict=False, assign=True).missing_keys:
-            raise StenoError(f"The backbone lacks the weight {missing[0]}; download or train it again.")
+        self.load_state_dict(weights, strict=False, assign=True)  # Reading has checked that none is missing.
 
     @classmethod
     def load(cls, folder: Path) -> "Transformer":

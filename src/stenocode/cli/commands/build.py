@@ -39,6 +39,9 @@ def _train(arguments: argparse.Namespace) -> None:
     if not (sources or crawl):
         raise StenoError("There is nothing to train on; name a SOURCE, or use --github, --org or --list.")
     orchestration.prepare()
+    from stenocode.training import pretrained
+
+    pretrained.vet(chosen)
     from stenocode.flows import runtime
     from stenocode.flows.train import train
     from stenocode.training.assembly import Options
