@@ -67,11 +67,11 @@ def write_events(count: int) -> int:
 def measure() -> dict[str, Any]:
     started = time.perf_counter()
     with store.connect() as db:
-        added = ingest.ingest(db).added
+        added = ingest.read_new(db).added
         ingested = time.perf_counter()
         rows = sum(len(batch) for batch in dataset.features(db, store.OWN_TOOL, simulated=False))
         featured = time.perf_counter()
-        ingest.ingest(db)
+        ingest.read_new(db)
         again = time.perf_counter()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return {

@@ -1,6 +1,6 @@
 -- Move the valid staged rows into `events`, each (session, seq) once.
 INSERT INTO events BY NAME
-SELECT * EXCLUDE (v, problem) REPLACE (
+SELECT * EXCLUDE (v, problem, has_unique_id, has_legacy_text) REPLACE (
     -- The writer leaves out fields that have their default.
     coalesce(explicit, false) AS explicit, coalesce(simulated, false) AS simulated,
     coalesce(generated, false) AS generated, coalesce(explored, false) AS explored,
@@ -14,5 +14,8 @@ SELECT * EXCLUDE (v, problem) REPLACE (
 )
 FROM staged
 WHERE rowid IN (
-    SELECT min(position) FROM checked ANTI JOIN events USING (session, seq) WHERE rejection IS NULL GROUP BY session, seq
+    SELECT min(position)
+    FROM checked ANTI JOIN events USING (session, seq) LEFT JOIN retired_sessions USING (session)
+    WHERE rejection IS NULL AND (last_us IS NULL OR at_us > last_us)
+    GROUP BY session, seq
 );

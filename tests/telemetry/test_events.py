@@ -5,7 +5,7 @@ import pytest
 
 from stenocode.cli.main import main
 from stenocode.gates.serving import Gatekeeper
-from stenocode.telemetry import consent, events, shapes, store
+from stenocode.telemetry import consent, deletion, events, shapes, store
 from stenocode.telemetry.events import Event
 from tests.gates.world import Answer, stored, work
 
@@ -71,7 +71,7 @@ def test_after_a_delete_a_running_editor_starts_as_a_new_person():
     type_private_things(keeper)
     old = stored()[0]
     waiting = keeper.begin("suggest", "x = ", "", "python", model="m/1")
-    consent.delete()
+    deletion.delete()
     keeper.finish(waiting, "ignored")
     assert stored() == []
     type_private_things(keeper)

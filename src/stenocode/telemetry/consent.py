@@ -1,12 +1,12 @@
 """The off switch, the opt-in for code context, and the random user id."""
 
-import os
 import secrets
-import shutil
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from stenocode import settings, storage
+from stenocode import layout, settings, storage
+from stenocode.errors import StenoError
 
 _FORMAT = 1
 _OFF = ("0", "off", "false", "no")
@@ -24,8 +24,7 @@ def folder() -> Path:
 
 def private_folder() -> Path:
     """The telemetry folder, created so that only its owner can enter it."""
-    folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder()
+    return layout.make_folder(folder())
 
 
 def stored() -> Consent:
@@ -47,7 +46,13 @@ def current() -> Consent:
 
 
 def save(choice: Consent) -> None:
-    storage.write_json(private_folder() / "settings.json", {"version": _FORMAT, **asdict(choice)})
+    path = private_folder() / "settings.json"
+    with suppress(FileNotFoundError, ValueError):  # A damaged one is replaced.
+        if not isinstance(saved := storage.read_json(path), dict) or not {"version", "enabled", "context"} <= set(
+            saved
+        ):
+            raise StenoError(f"{path} is not Stenocode's, so nothing is recorded; set STENO_HOME to another folder.")
+    storage.write_json(path, {"version": _FORMAT, **asdict(choice)})
 
 
 def random_id() -> str:
@@ -63,17 +68,3 @@ def user_id() -> str:
             if not path.exists():
                 storage.write_text(path, random_id())
     return path.read_text(encoding="ascii", errors="replace").strip()
-
-
-def delete() -> int:
-    """Remove every event, the database, the user id and the gate reports; keep the choices. Returns the bytes freed."""
-    with storage.locked("telemetry"):
-        doomed = [path for path in folder().glob("*") if path.name != "settings.json"]
-        doomed += (settings.home() / "reports").glob("gates-*")
-        freed = sum(os.path.getsize(file) for path in doomed for file in (path, *path.rglob("*")) if file.is_file())
-        for path in doomed:
-            if path.is_dir():
-                shutil.rmtree(path)
-            else:
-                path.unlink()
-    return freed

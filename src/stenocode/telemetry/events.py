@@ -3,17 +3,24 @@
 import json
 import math
 import os
+import re
+import subprocess
+import sys
+import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from stenocode import layout
 from stenocode.privacy.secrets import redact
 from stenocode.telemetry import consent
 
 FORMAT = 1
 CONTEXT_CHARS = 1000
 SCANNED_CHARS = 8000  # Searched for secrets before the cut: more than the longest private key.
+MOST_BYTES = 256 << 20  # Of all event files.
 _FILE_BYTES = 16 << 20  # An ingest reads a file again when it has grown, so files are kept small.
 
 Kind: TypeAlias = Literal["suggest", "complete", "expand", "typing"]
@@ -98,11 +105,39 @@ class Event:
     suggestion: str | None = None
 
 
+_OPENING = re.compile(rb'\W*"v": ?\d+, ?"kind": ?"\w+",.*"session":')
 _DEFAULTS = {field.name: field.default for field in fields(Event)}
 
 
 def folder() -> Path:
     return consent.folder() / "events"
+
+
+def files() -> dict[Path, os.stat_result]:
+    """The JSON Lines under the folder, where a team may also put folders of files from other machines."""
+    found = {}
+    for path in sorted(folder().rglob("*.jsonl")):
+        with suppress(OSError):  # It has just been deleted.
+            if path.is_file():
+                found[path] = path.stat()
+    return found
+
+
+def is_event_file(path: Path) -> bool:
+    """Whether a Writer wrote this file, here or under another name elsewhere."""
+    if layout.is_ours(path):
+        return True
+    with path.open("rb") as file:
+        return _OPENING.match(file.read(1000)) is not None
+
+
+def _make_room() -> None:
+    """Have the ingest delete old files, in a process of its own: an editor never opens the database."""
+    with suppress(OSError):
+        if sum(about.st_size for about in files().values()) > MOST_BYTES - _FILE_BYTES:
+            quiet = subprocess.DEVNULL
+            command = [sys.executable, "-P", "-m", "stenocode.telemetry.ingest"]
+            subprocess.run(command, stdin=quiet, stdout=quiet, stderr=quiet)
 
 
 def kept_text(text: str) -> str:
@@ -131,10 +166,10 @@ class Writer:
         path, self._path = self._path, None  # After a failed write the file may end in half a line: leave it.
         try:
             if path is None or not path.exists():
-                consent.private_folder()
-                folder().mkdir(exist_ok=True)
+                layout.make_folder(folder())
+                threading.Thread(target=_make_room, name="telemetry-room", daemon=True).start()
                 path = folder() / f"{time.strftime('%Y%m%dT%H%M%S', time.gmtime())}-{os.urandom(8).hex()}.jsonl"
-            with path.open("ab", buffering=0) as file:
+            with open(path, "ab", buffering=0, opener=layout.opener) as file:
                 if file.write(line) == len(line) and file.tell() < _FILE_BYTES:
                     self._path = path
         except OSError:

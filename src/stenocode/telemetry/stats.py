@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from typing import Any
 
-from stenocode.telemetry import consent, ingest, store
+from stenocode.telemetry import consent, ingest, retention, store
 
 _COUNTS = ("requests", "shown", "accepted", "typed_chars", "inserted_chars", "keystrokes_saved")
 
@@ -14,7 +14,7 @@ def _share(part: int, whole: int) -> float | None:
 
 
 def _summary(db: store.Database, user: str | None, simulated: bool, since_us: int) -> dict[str, Any]:
-    rows = store.records(db, store.sql("stats"), {"user": user, "simulated": simulated, "since_us": since_us})
+    rows = retention.totals(db, {"user": user, "simulated": simulated, "since_us": since_us})
     total = {name: sum(row[name] for row in rows) for name in _COUNTS}
     kinds = {
         row["kind"]: {name: row[name] for name in _COUNTS if name != "typed_chars"}

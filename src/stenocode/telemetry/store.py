@@ -1,10 +1,11 @@
 """The DuckDB database of events: opening it, migrating it, and loading rows into it exactly once."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.resources import files
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import duckdb
@@ -15,6 +16,7 @@ from stenocode.telemetry import consent, events
 
 Database: TypeAlias = duckdb.DuckDBPyConnection
 OWN_TOOL = "stenocode"
+FILE = "events.duckdb"
 
 
 @dataclass
@@ -54,6 +56,20 @@ def transaction(db: Database) -> Iterator[None]:
     db.commit()
 
 
+def _has_foreign_tables(db: Database) -> bool:
+    found = db.execute("SELECT table_name, column_name FROM duckdb_columns() WHERE NOT internal").fetchall()
+    return ("events", "explore_probability") not in found and not set(found) <= {("migrations", "version")}
+
+
+def is_foreign(path: Path) -> bool:
+    """Whether this is another program's database. One that does not open is taken for ours, and damaged."""
+    try:
+        with duckdb.connect(path, read_only=True, config={"autoinstall_known_extensions": False}) as db:
+            return _has_foreign_tables(db)
+    except duckdb.Error:
+        return False
+
+
 def migrate(db: Database) -> None:
     """Apply, in order, each script of sql/migrations that this database has not had."""
     scripts = sorted(files("stenocode").joinpath("sql", "migrations").iterdir(), key=lambda script: script.name)
@@ -73,7 +89,7 @@ def connect() -> Iterator[Database]:
     config: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": "2GB"}
     config["preserve_insertion_order"] = False
     with storage.locked("telemetry"):
-        path = consent.private_folder() / "events.duckdb"
+        path = consent.private_folder() / FILE
         try:
             if not path.exists():  # Half of a new file would never open again.
                 with storage.atomic(path) as partial:
@@ -82,10 +98,12 @@ def connect() -> Iterator[Database]:
         except duckdb.Error as error:
             raise StenoError(
                 f"Cannot open {path} ({str(error).splitlines()[0]}); close the program that holds it, "
-                "or move it away to rebuild it from the event files."
+                "or move it away to rebuild it from the event files that are left."
             ) from error
         with db:
             db.execute("SET enable_progress_bar = false")
+            if _has_foreign_tables(db):
+                raise StenoError(f"{path} is another program's database; set STENO_HOME to another folder.")
             migrate(db)
             yield db
 
@@ -95,15 +113,23 @@ def columns(db: Database) -> dict[str, str]:
     return {row[0]: row[1] for row in db.execute("DESCRIBE events").fetchall()}
 
 
-def load(db: Database, tally: Tally, query: str, parameters: object = None, supersede: bool = False) -> None:
-    """Store the rows of a query that has `v`, perhaps `problem`, and any columns of `events`."""
-    db.execute("CREATE OR REPLACE TEMP TABLE staged AS SELECT *, 0 AS v, '' AS problem FROM events LIMIT 0")
-    staged = count(db, f"INSERT INTO staged BY NAME {query}", parameters)
+def load(
+    db: Database,
+    tally: Tally,
+    queries: Iterable[tuple[str, object]],
+    supersede: bool = False,
+    number_rows: Callable[[Database], None] = lambda db: None,
+) -> None:
+    """Store the rows of queries, given with their parameters, that have `v` and any columns of `staged`."""
+    extra = "0 AS v, '' AS problem, false AS has_unique_id, false AS has_legacy_text"
+    db.execute(f"CREATE OR REPLACE TEMP TABLE staged AS SELECT *, {extra} FROM events LIMIT 0")
+    staged = sum(count(db, f"INSERT INTO staged BY NAME {query}", parameters) for query, parameters in queries)
     db.execute(f"SET VARIABLE format = {events.FORMAT}")
     db.execute(sql("rejections"))
     reasons = "SELECT rejection, count(*) FROM checked WHERE rejection IS NOT NULL GROUP BY ALL"
     rejected = Counter(dict(db.execute(reasons).fetchall()))
     with transaction(db):
+        number_rows(db)
         updated = count(db, sql("supersede")) if supersede else 0
         stored = count(db, sql("load"), {"keep_code": consent.current().context})
     db.execute("DROP TABLE staged")

@@ -70,7 +70,9 @@ def _import(arguments: argparse.Namespace) -> None:
 
 
 def _delete(arguments: argparse.Namespace) -> None:
-    freed = consent.delete()
+    from stenocode.telemetry.deletion import delete
+
+    freed = delete()
     after = " Recording is still on; `steno telemetry off` stops it." if consent.current().enabled else ""
     show(arguments, {"deleted_bytes": freed}, f"Deleted all telemetry ({freed / 1e6:.1f} MB).{after}")
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -38,6 +38,7 @@ def _time_us(stamp: Any, position: int) -> int:
 
 
 def _rows(path: Path, rejected: Counter[str]) -> Iterator[dict[str, Any]]:
+    seen: defaultdict[str, dict[int, int]] = defaultdict(dict)
     for position, record in enumerate(rows.json_lines(path, rejected)):
         event = _unwrapped(record)
         if not recognizes(record):
@@ -49,9 +50,12 @@ def _rows(path: Path, rejected: Counter[str]) -> Iterator[dict[str, Any]]:
             rejected["no valid time"] += 1
             continue
         accepted, latency = event.get("accepted"), event.get("time")
+        name = rows.text(event.get("completionId"))
+        key = name or hashlib.sha256(json.dumps(event, sort_keys=True).encode()).hexdigest()
+        # An id may come again at another time, and lines with neither may be the same. Each is an event of its own.
+        number = seen[key].setdefault(at_us, len(seen[key]))
         yield {
-            "key": rows.text(event.get("completionId"))
-            or hashlib.sha256(json.dumps(event, sort_keys=True).encode()).hexdigest(),
+            "key": f"{key}#{number}" if number else key,
             "user": rows.text(event.get("uniqueId")),  # Never `userId`: Continue fills that with an access token.
             "at_us": at_us,
             "ended_us": at_us + _WAIT_US,

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from stenocode.errors import StenoError
-from stenocode.telemetry import ingest, store
-from stenocode.telemetry.importers import continue_log, rows, tabby_log, table
+from stenocode.telemetry import ingest, retention, store
+from stenocode.telemetry.importers import continue_log, overlap, rows, tabby_log, table
 
 _SUFFIXES = (".jsonl", ".json", ".ndjson", ".csv", ".tsv", ".parquet")
-_READERS = {"continue": continue_log.read, "tabby": tabby_log.read, "table": table.read}
+_LOG_READERS = {"continue": continue_log.read, "tabby": tabby_log.read}
 
 
 def _kind(path: Path) -> str | None:
@@ -53,10 +53,15 @@ def import_files(paths: Sequence[Path], tool: str = "table") -> dict[str, Any]:
     found, tally = _by_kind(paths), store.Tally()
     with store.connect() as db:
         for kind, files in found.items():
+            unread: Counter[str] = Counter()
             if kind == store.OWN_TOOL:
                 ingest.read(db, files, tally)
-                continue
-            unread: Counter[str] = Counter()
-            rows.save(db, tool if kind == "table" else kind, _READERS[kind](files, unread), tally)
+                retention.bound_database(db)
+            elif kind == "table":
+                for file in files:
+                    queries = rows.queries(db, tool, table.read(file, unread))
+                    store.load(db, tally, queries, supersede=True, number_rows=overlap.number_rows)
+            else:
+                store.load(db, tally, rows.queries(db, kind, _LOG_READERS[kind](files, unread)), supersede=True)
             tally.rejected += unread
     return tally.as_json() | {"files": {kind: len(files) for kind, files in found.items()}}

@@ -16,8 +16,8 @@ from stenocode.telemetry.events import Event
 
 BATCH_ROWS = 100_000
 MOST_LINE_BYTES = 16 << 20
-_LOAD_BYTES = 150 << 20  # Each load looks through every stored key, so there should be few of them.
 TEXTS = ("key", "user", "language", "outcome", "prefix", "suffix", "suggestion", "problem")
+_DIGESTS = {"key": "seq", "place": "table_place", "content": "table_content"}
 _CARET = ("scope", "previous_token", "line_above", "line_chars", "indent_chars", "word_chars")
 _SUGGESTION = ("suggestion_start", "suggestion_end", "suggestion_chars", "suggestion_tokens", "suggestion_lines")
 _LANGUAGE_IDS = {"javascriptreact": "javascript", "js": "javascript", "py": "python", "rmd": "r", "c++": "cpp"}
@@ -116,20 +116,11 @@ def _anonymous(tool: str, rows: pl.DataFrame) -> pl.DataFrame:
     return rows.drop("prefix", "suffix", "near", "rest")
 
 
-def save(db: store.Database, tool: str, batches: Iterator[pl.DataFrame], tally: store.Tally) -> None:
-    """Store rows with `at_us`, any of TEXTS, and any other columns of `events`. `key` identifies a user's row."""
-    waiting: list[pl.DataFrame] = []
-
-    def flush() -> None:
-        db.register("imported", pl.concat(waiting, how="diagonal_relaxed").to_arrow())
-        query = "SELECT * EXCLUDE (key), (md5_number_lower(key) >> 1)::BIGINT AS seq FROM imported"
-        store.load(db, tally, query, supersede=True)
-        db.unregister("imported")
-        waiting.clear()
-
+def queries(db: store.Database, tool: str, batches: Iterator[pl.DataFrame]) -> Iterator[tuple[str, None]]:
+    """For `store.load`, from rows with `at_us`, any of TEXTS, and other columns. `key` identifies a user's row."""
     for batch in batches:
-        waiting.append(_anonymous(tool, batch))
-        if sum(rows.estimated_size() for rows in waiting) > _LOAD_BYTES:
-            flush()
-    if waiting:
-        flush()
+        db.register("imported", _anonymous(tool, batch).to_arrow())
+        texts = [name for name in _DIGESTS if name in batch]
+        digests = [f"(md5_number_lower({name}) >> 1)::BIGINT AS {_DIGESTS[name]}" for name in texts]
+        yield f"SELECT * EXCLUDE ({', '.join(texts)}), {', '.join(digests)} FROM imported", None
+        db.unregister("imported")

@@ -46,6 +46,7 @@ COLUMNS: dict[str, tuple[cells.Reader, *tuple[str, ...]]] = {
 }
 _IDENTIFYING = ("key", "seq", "time_ms", "timestamp")
 _DISTINGUISHING = ("caret_offset", "suggestion_chars", "probability")  # Of two rows that share a time.
+_UNIQUE_ID = r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}"
 _TITLE_ROWS = 30
 
 
@@ -102,6 +103,29 @@ def _csv(path: Path, rejected: Counter[str]) -> Iterator[pl.DataFrame]:
         yield pl.DataFrame(texts, schema=dict.fromkeys(found, pl.String))
 
 
+def _joined(names: Iterable[str]) -> pl.Expr:
+    return pl.concat_str((pl.col(name).cast(pl.String).fill_null("") for name in names), separator=":")
+
+
+def _recognition(table: pl.DataFrame) -> dict[str, pl.Expr]:
+    """What overlap.py knows a row again by."""
+    given = [name for name in _IDENTIFYING if name in table]
+    identity = given or table.columns
+    if "key" not in table and "seq" not in table:
+        identity = identity + [name for name in (*_DISTINGUISHING, "suggestion") if name in table]
+    # The last two come with the outcome. Empty cells are left out, so that an empty column is the same as none.
+    others = [name for name in table.columns if name not in ("row", "user", "outcome", "inserted_chars")]
+    named = (f"\0{name}=" + pl.col(name).cast(pl.String) for name in others)
+    content = pl.concat_str(pl.lit(""), *named, ignore_nulls=True)
+    has_unique_id = pl.col("key").str.contains(_UNIQUE_ID).fill_null(False) if "key" in table else pl.lit(False)
+    return {
+        "key": _joined(identity),
+        "place": pl.coalesce(pl.col(name).cast(pl.String) for name in (*given, "row")),
+        "content": pl.when(has_unique_id).then(_joined(given or ["row"])).otherwise(content),
+        "has_unique_id": has_unique_id,
+    }
+
+
 def _parsed(raw: pl.DataFrame, first_row: int) -> pl.DataFrame:
     """Typed columns. A cell that cannot be read rejects its row, since a guess would be silent."""
     raw = cells.with_decimal_points(raw, {name: COLUMNS[name][0] for name in raw.columns})
@@ -113,25 +137,23 @@ def _parsed(raw: pl.DataFrame, first_row: int) -> pl.DataFrame:
     table = pl.DataFrame(values).with_row_index("row", first_row)
     clock = next((name for name in ("time_ms", "timestamp") if name in values), None)
     order = pl.col("seq" if "seq" in values else "row")
-    identity = [name for name in _IDENTIFYING if name in values] or ["row", *values]
-    if "key" not in values and "seq" not in values:
-        identity += [name for name in (*_DISTINGUISHING, "suggestion") if name in values]
     return table.with_columns(
         pl.col("outcome").fill_null("unknown"),
         at_us=((pl.col(clock) * 1000).round() if clock else order).cast(pl.Int64, strict=False),
-        key=pl.concat_str((pl.col(name).cast(pl.String).fill_null("") for name in identity), separator=":"),
         problem=pl.coalesce(problems),
+        **_recognition(table),
     ).drop("row", "seq", "time_ms", "timestamp", strict=False)
 
 
-def read(paths: list[Path], rejected: Counter[str]) -> Iterator[pl.DataFrame]:
-    for path in paths:
-        with path.open("rb") as file:
-            is_parquet = file.read(4) == b"PAR1"
-        count = 0
-        try:
-            for raw in _parquet(path) if is_parquet else _csv(path, rejected):
-                yield _parsed(raw, count)
-                count += len(raw)
-        except (pyarrow.ArrowException, csv.Error, UnicodeError, pl.exceptions.PolarsError) as error:
-            raise StenoError(f"Cannot read {path} ({str(error).splitlines()[0]}); export it again.") from error
+def read(path: Path, rejected: Counter[str]) -> Iterator[pl.DataFrame]:
+    with path.open("rb") as file:
+        is_parquet = file.read(4) == b"PAR1"
+        is_utf8 = is_parquet or all(line.isascii() or "\ufffd" not in line.decode(errors="replace") for line in file)
+    count = 0
+    try:
+        for raw in _parquet(path) if is_parquet else _csv(path, rejected):
+            has_legacy_text = not is_utf8 and pl.any_horizontal(pl.all().str.contains(r"[^\x00-\x7f]"))
+            yield _parsed(raw, count).hstack(raw.with_columns(has_legacy_text=has_legacy_text)[["has_legacy_text"]])
+            count += len(raw)
+    except (pyarrow.ArrowException, csv.Error, UnicodeError, pl.exceptions.PolarsError) as error:
+        raise StenoError(f"Cannot read {path} ({str(error).splitlines()[0]}); export it again.") from error
