@@ -13,7 +13,7 @@ DEEPEST_PATH = 100
 
 # In the order of the report's funnel.
 REASONS = {
-    "gitignore": "ignored by git",
+    "gitignore": "matched by a .gitignore",
     "stenoignore": "matched by a .stenoignore",
     "symlink": "a link, which is never followed",
     "submodule": "another repository, which can be named as a source of its own",
