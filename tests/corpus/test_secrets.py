@@ -113,6 +113,11 @@ def test_some_values_are_hidden_under_any_name(name, secret):
     assert redact(f'{name} = f("{secret}")  # {secret}', "python") == f'{name} = f("{MARKER}")  # {MARKER}'
 
 
+@pytest.mark.parametrize("sentence", ["This is not a secret, so change it.", "Otters juggle seven lanterns."])
+def test_a_sentence_may_be_a_key(sentence):
+    assert redact(f'SECRET_KEY = "{sentence}"', "python") == f'SECRET_KEY = "{MARKER}"'
+
+
 def test_numbers_become_strings():
     assert redact("password = 482193\nport = 54321\n", "python") == f'password = "{MARKER}"\nport = 54321\n'
     key = ", ".join(f"(byte) 0x{byte:02x}" for byte in random.Random(0).randbytes(16))

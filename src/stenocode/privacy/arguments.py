@@ -75,8 +75,8 @@ def of_call(call: Call, arguments: Sequence[Item], level: int) -> Iterator[Given
     """The arguments of a call whose result has this level."""
     placed = [argument for argument in arguments if not is_keyword(argument)]
     named = [labels.of_expression(argument) for argument in placed]
-    beside = max(named, default=NONE)
-    common = max(call.level, min(max(level, beside), POSSIBLE), labels.of_template(placed[0][0]) if placed else NONE)
+    beside = POSSIBLE if max(named, default=NONE) >= LIKELY else NONE
+    common = max(call.level, min(level, POSSIBLE), beside, labels.of_template(placed[0][0]) if placed else NONE)
     has_address = any(map(_is_address, placed[:-2]))
     if call.compares:
         common = max(common, level, *(own for own, it in zip(named, placed, strict=True) if it[-1].kind != STRING))
@@ -91,8 +91,9 @@ def of_call(call: Call, arguments: Sequence[Item], level: int) -> Iterator[Given
         if call.defaults and 0 < place == len(placed) - 1 and not named[place]:
             own = max(own, level)
         is_function = argument[-1].mark == "{" and len(argument) > 1 and argument[-2].mark in ("(", "=>", "->")
-        yield Given(argument, min(own, POSSIBLE) if is_function else own)
-    common = max(level, common, beside, _named_by_entry(arguments))
+        yield Given(argument, NONE if is_function else own)
+    option = max((own for own, it in zip(named, placed, strict=True) if _string(it)), default=NONE)  # "--password"
+    common = max(level, common, option, _named_by_entry(arguments))
     for argument in filter(is_keyword, arguments):
         if call.secret and argument[0].text == "key":
             yield Given(argument, call.secret, True)

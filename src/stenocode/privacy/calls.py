@@ -35,8 +35,8 @@ _SECRET_ARGUMENTS = [
     )
 ]  # fmt: skip
 ABOUT_ACCESS = re.compile(
-    r"conn|log_?[io]n|sign(?!at|al)|auth(?!or)|cred|crypt|cipher|jwt|hmac|client$|unlock|ldap|ftp|smtp|ssh|sendline"
-    r"|(?:user|account)$|register_|[rj]edis|dbpool|mongo|telegraf|stripe|constructevent|cert_chain|serializer"
+    r"connect(?!ion\.)|log_?[io]n|sign(?!at|al)|auth(?!or)|cred|crypt|cipher|jwt|hmac|client$|unlock|ldap|ftp|smtp|ssh|sendline"
+    r"|(?:user|account)$|register_|[rj]edis|dbpool|telegraf|stripe|constructevent|cert_chain|serializer"
 )
 _ASKS = re.compile(
     r"_?(?:get|ask|read|load|fetch|find|look|prompt|input|has_|is_|require|env|config|getenv|retrieve|resolve|select|query"
@@ -80,7 +80,7 @@ def known(owner: str, function: str) -> Call:
     if (own := names.level(function)) and not places:
         level = POSSIBLE
         own = max(own, names.level(spelled.partition("_")[2]))  # `check_password` is given one.
-        if own > POSSIBLE and not asks and not spelled.endswith(("error", "exception")):
+        if own > POSSIBLE and not asks and spelled != "pass" and not spelled.endswith(("error", "exception")):
             places, secret = (0, LAST), own
     return Call(
         max(level, min(secret, POSSIBLE)),

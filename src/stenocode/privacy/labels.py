@@ -35,7 +35,7 @@ def of_expression(nodes: Sequence[Node]) -> int:
         return CERTAIN
     for node in reversed(nodes[-8:]):
         if node.kind == GROUP:
-            if node.mark == "{":
+            if node.mark == "{" or len(nodes) > 1 and nodes[-2].mark == "keys" and not node.inside:
                 return NONE
             if found := max(map(of_expression, items(node.inside[:12])), default=NONE):
                 return found

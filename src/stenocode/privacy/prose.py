@@ -126,7 +126,7 @@ def commands(text: str) -> Iterator[Span]:
         if letter := match["letter"]:
             is_mysql = letter == "p" and not match["apart"] and _MYSQL.search(command)
             if not is_mysql and not (match["apart"] and _TAKES_PASSWORD[letter].search(command)):
-                level = POSSIBLE if letter in "pP" else names.NONE
+                level = POSSIBLE if letter in "pP" and match["apart"] else names.NONE
         first, last = _value(match)
         if values.is_secret(text[first:last], level) and (
             level == CERTAIN or "/" not in match[0] and ":" not in match[0]

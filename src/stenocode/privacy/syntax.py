@@ -57,6 +57,13 @@ def _breaks(previous: Node, kind: int, token: str) -> bool:
     return token not in ("or", "and", "else", "in") and not previous.kind == kind == STRING
 
 
+def _is_prose(previous: Node, token: str, start: int) -> bool:
+    """What follows an apostrophe in a comment that is read as code, or a docstring in another language's lexer."""
+    if previous.kind == STRING:
+        return not previous.text and previous.start == start - 1
+    return previous.span[1] == start and bool(_APOSTROPHE.match(token))
+
+
 def _is_attribute(nodes: Sequence[Node]) -> bool:
     """Whether the name before an equals sign is an attribute in JSX, where no commas stand between them."""
     if len(nodes) < 3 or nodes[-1].kind != WORD:
@@ -81,8 +88,8 @@ def parse(text: str, start: int, language: Language) -> list[Node]:
         if broken and (not bracket or bracket == "{" and not is_python) and _breaks(nodes[-1], kind, token):
             nodes.append(Node(OPERATOR, ";", at, (), ";"))
         broken = False
-        if kind == STRING and nodes and nodes[-1].start + len(nodes[-1].mark) == at and _APOSTROPHE.match(token):
-            nodes.append(Node(OPERATOR, ";", at, (), ";"))  # Prose, in a comment that is read as code.
+        if kind == STRING and nodes and _is_prose(nodes[-1], token, at):
+            nodes.append(Node(OPERATOR, ";", at, (), ";"))
         elif kind == STRING:
             nodes.append(_string(token, at, language))
         elif kind != OPERATOR:

@@ -28,14 +28,15 @@ _HARMLESS = re.compile(
     r"|js|py|env|properties|conf|xml|png|pub|tpl)|--?[a-z][a-z-]*=?|\[\[.*\]\]"
 )
 _SPEAKS_OF_SECRETS = re.compile(r"(?i)pass_?w|passphrase|secret|token|\bkey|credential")
-_PROMPT = re.compile(r"[A-Z]\S*+ \S++ .*\.|.*[:? ]")
 _MESSAGE = re.compile(
     r"(?i)\b(?:invalid|wrong|incorrect|enter|must|required|your|forgot|not|no|cannot|missing|please|failed|for|new|confirm"
-    r"|reset|change|error|too|least)\b"
+    r"|reset|change|error|too|least|should|characters)\b"
 )
 _SETTING = re.compile(r"[A-Z]+(?:_[A-Z]+)+|[a-z][A-Za-z_-]*(?:[.:][A-Za-z_-]+)+|[\w.-]+=")
 _STRUCTURED = re.compile(r"[;,(]|=[^=]|\\.|:.*:|^/|^[a-z]\w+(?:\.[\w-]+)*\.[a-z]{2}")
-_NUMBERED = re.compile(r"(?i)\w*(?:key|val(?:ue)?|test|user|item|name|client|server|task|foo|bar|arg|field|set)[_-]?\d")
+_NUMBERED = re.compile(
+    r"(?i)\w*(?:key|val(?:ue)?|test|user|item|name|client|server|task|foo|bar|arg|field|set)[_-]?\d|[a-z_]+_\d"
+)
 # Digits that belong to the name of a technology.
 _TECHNICAL = re.compile(
     r"(?i:utf[-_]?(?:8|16|32)|base[-_]?(?:16|32|36|58|64)|b64|sha[-_]?(?:1|2?-?(?:224|256|384|512))|md5|crc32|adler32"
@@ -50,7 +51,7 @@ _SYMBOL = re.compile(r"[!@#$%^&*?~+]")
 _DIGIT = re.compile(r"\d")
 _TYPED = re.compile(r"[A-Za-z0-9!][A-Za-z0-9!@#$%^&*?~+_.-]{7,63}")
 _ESCAPED = re.compile(
-    r"%[0-9A-F]{2}|%[\d.]*[sdf]\b|&(?:#\d+|amp|lt|gt|quot|nbsp)$|\.[*+]|\.[a-z]{1,4}$|^0x|(?i:^(?:issue|bug|gh|pr)\W)|![rs]$|&$|@\d+\.\d|^[a-zA-Z]+\$[a-z]{2}[\w$]*$|^[\d-]+-[a-z]+$"
+    r"%[0-9A-F]{2}|%[\d.]*[sdf]\b|&#x[0-9A-Fa-f]+$|&(?:#\d+|amp|lt|gt|quot|nbsp)$|\.[*+]|\.[a-z]{1,4}$|^0x|(?i:^(?:issue|bug|gh|pr)\W)|![rs]$|&$|@\d+\.\d|^[a-zA-Z]+\$[a-z]{2}[\w$]*$|^[\d-]+-[a-z]+$"
 )
 _STRIKING = re.compile(
     r"""
@@ -88,8 +89,9 @@ def _looks(value: str) -> int:
         return HARMLESS
     speaks = _SPEAKS_OF_SECRETS.search(fixed)
     if len(fixed.split()) != 1 or fixed[-1] in " :":
-        is_message = _PROMPT.fullmatch(fixed) or _MESSAGE.search(fixed) and (speaks or fixed[0].isupper())
-        return HARMLESS if is_message and "\n" not in fixed else PLAIN
+        # People write sentences as signing keys, and those tend to say "secret".
+        is_message = _MESSAGE.search(fixed) and (speaks or fixed[0].isupper()) and "secret" not in fixed
+        return HARMLESS if (is_message or fixed[-1] in ":? ") and "\n" not in fixed else PLAIN
     if speaks and _SETTING.fullmatch(fixed) and names.level(fixed):
         return HARMLESS
     if len(fixed) < 6 or _ADDRESS.fullmatch(fixed) and not re.search(r"^\W.*\d|[A-Z].*@", fixed):
