@@ -132,6 +132,11 @@ def test_a_secret_is_found_deep_in_a_long_statement(language):
     assert redact(text, language) == text.replace("sunshine", MARKER)
 
 
+def test_a_long_list_of_passwords_is_hidden_to_its_end():
+    text = "PASSWORDS = [\n" + '    "sunshine",\n' * 2000 + ']\nname = "bo"\n'
+    assert redact(text, "python") == text.replace("sunshine", MARKER)
+
+
 def laid_out(form, language, draw):
     """The same tokens, with other spaces, line breaks and comments wherever the language allows them."""
     comment = " # note" if language in ("python", "r") else " // note"

@@ -35,6 +35,8 @@ _GOES_ON = (*",([{=+-|&?:.%\\<", "=>", "->", "|>", " or", " and", " if", " else"
 _CONTINUES = re.compile(
     r"""\s{0,400}+(?:[.,()\]{=+|&?:%<]|->|!=|[A-Za-z]{0,2}"|\}[,)]|(?:or|and|else|in)\b|if [^:{\n]*\n)"""
 )
+_OPENS_VALUE = re.compile(r"\s{0,80}+(?:=|<-|:)\s{0,80}+[\w. ]{0,40}+(?:\[\] ?)?[(\[{]")
+_BRACKET = re.compile(r"[()\[\]{}]")
 _BEFORE, _AFTER = 400, 1200  # A longer statement is read only this far around a name.
 
 
@@ -74,6 +76,17 @@ class Outline:
         """Whether any string between two offsets could be a secret."""
         parts = self._parts[bisect_right(self._ends, start) | 1 : bisect_right(self._ends, end) + 1 : 2]
         return any(not part.startswith(_COMMENTS) and (looks(part[1:-1]) > HARMLESS or "(" in part) for part in parts)
+
+    def value_end(self, offset: int) -> int:
+        """The end of the brackets that are assigned at an offset, however long they are. Else the offset."""
+        if not (opening := _OPENS_VALUE.match(self.code, offset)):
+            return offset
+        depth = 1
+        for bracket in _BRACKET.finditer(self.code, opening.end()):
+            depth += 1 if bracket[0] in "([{" else -1
+            if not depth:
+                return bracket.end()
+        return len(self.text)
 
     def _ends_statement(self, offset: int) -> bool:
         code = self.code

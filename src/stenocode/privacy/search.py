@@ -78,7 +78,7 @@ class Search:
         return self._mixed[bisect_left(self._mixed, (first, 0)) : bisect_left(self._mixed, (last, 0))]
 
     def _named(self) -> None:
-        text, read = self._text, 0
+        text, read, covered = self._text, 0, 0
         for start, end, level in self._found.names:
             if piece := self.outline.piece_at(end - 1):
                 self._in_text((start, end), *piece)
@@ -87,6 +87,9 @@ class Search:
                     self._embedded(*piece[0])
             elif level > POSSIBLE:
                 self._anchors.append((start, end))
+                if level == CERTAIN and start >= covered:
+                    covered = self.outline.value_end(end)
+                    self._anchors.append((start, covered))
                 if level == CERTAIN and _DEFINES_BODY.match(self.outline.code, end):
                     self._anchors.append((start, min(end + _REACH, len(text))))
                 elif level == CERTAIN and not text.startswith("(", end) and len(self._defined) < _MOST_FUNCTIONS:
