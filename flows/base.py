@@ -5,11 +5,14 @@ from functools import partial
 from typing import Any
 
 from stenocode import storage
-from stenocode.corpus.sources import Crawl
-from stenocode.registry import contest, freshness, shelf
+from stenocode.corpus import published
+from stenocode.corpus.sources import Crawl, named
+from stenocode.engine.bundle import read_manifest
+from stenocode.operations import config
+from stenocode.registry import contest, freshness, lineage, losses, release, shelf, tracking
 from stenocode.tasks.backbone import prepare_backbone
 from stenocode.tasks.corpus import build_corpus
-from stenocode.tasks.models import build_base, find_unchanged, register_champion
+from stenocode.tasks.models import build_base, find_unchanged, prune_versions, register_champion
 from stenocode.training import assembly
 from stenocode.training.assembly import Options
 from stenocode.training.recipe import Recipe
@@ -19,17 +22,26 @@ def make_base(
     sources: list[str], crawl: Crawl | None, recipe: Recipe, options: Options, scheduler: str | None = None
 ) -> dict[str, Any]:
     """The caller holds `turn`."""
-    snapshot = build_corpus(sources, crawl, scheduler)
+    as_given = not tracking.is_shared() or sources == [assembly.starter_source()]
+    snapshot = build_corpus(sources if as_given else list(map(published.for_a_base, sources)), crawl, scheduler)
     tags = freshness.base_tags(snapshot, recipe, options)
-    if result := find_unchanged(shelf.BASE, tags):
+    if result := find_unchanged(shelf.BASE, tags, snapshot):
         return result
-    freshness.refuse_outage(snapshot)
+    if champion := release.sound_champion(shelf.BASE):
+        losses.refuse_outage(snapshot, read_manifest(champion)["lineage"])
     files = assembly.base_files(snapshot)
     weights = prepare_backbone(recipe, files.filter(held_out=False))
     with storage.scratch(shelf.BASE) as folder:
-        build_base(snapshot, files, weights, recipe, options, folder)
+        build_base(snapshot, files, weights, recipe, options, folder, champion)
         contest.note_split(files, folder)
+        asked = sorted(named(source).key for source in sources)
+        lineage.amend(folder, request=freshness.digest(asked, crawl or Crawl()))
         return register_champion(folder, tags, partial(contest.base, snapshot, files))
+
+
+def prune(name: str) -> None:
+    chosen = config.load()
+    prune_versions(name, chosen.keep, "keep" in chosen.model_fields_set)
 
 
 def turn(name: str) -> AbstractContextManager[None]:

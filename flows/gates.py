@@ -7,7 +7,9 @@ from typing import Any
 from prefect import flow
 
 from stenocode import storage
+from stenocode.flows.base import prune
 from stenocode.gates.fitting import Options
+from stenocode.registry import shelf
 from stenocode.tasks.gates import fit_gates, publish_gates
 from stenocode.tasks.telemetry import ingest_events
 
@@ -17,4 +19,7 @@ def gates(options: Options | None = None) -> dict[str, Any]:
     ingest_events()
     with storage.locked("gates"), tempfile.TemporaryDirectory() as folder:
         result: dict[str, Any] = fit_gates(options or Options(), Path(folder))
-        return publish_gates(result, Path(folder)) if "gate" in result else result
+        if "gate" in result:
+            result = publish_gates(result, Path(folder))
+            prune(shelf.GATES)
+        return result

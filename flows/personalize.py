@@ -1,52 +1,104 @@
-"""The personalize flow: from one repository to its own registered model."""
+"""The personalize flow: from one repository to its own registered model, and to the local layer of a working tree."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from stenocode import progress, storage
+from stenocode.corpus import published, sources
 from stenocode.corpus.snapshot import Snapshot
+from stenocode.corpus.sources import Source
 from stenocode.datasets.abbreviations import SetRule
-from stenocode.errors import StenoError
-from stenocode.flows.base import make_base, turn
+from stenocode.flows.base import make_base, prune, turn
 from stenocode.flows.discreet import DiscreetFlow
+from stenocode.flows.tuning import tune
 from stenocode.operations import config
-from stenocode.registry import contest, freshness, shelf, versions
+from stenocode.registry import contest, freshness, local_layer, moves, naming, release, shelf, tracking
 from stenocode.tasks import summaries
-from stenocode.tasks.backbone import build_tuned, fine_tune
 from stenocode.tasks.corpus import build_corpus
-from stenocode.tasks.models import build_personal, find_unchanged, pull_champion, register_champion
-from stenocode.training import assembly, tuning
+from stenocode.tasks.models import (
+    build_layer,
+    build_personal,
+    find_name,
+    find_published,
+    find_unchanged,
+    pull_champion,
+    register_champion,
+)
+from stenocode.training import assembly
 from stenocode.training.recipe import Recipe
-from stenocode.training.sequences import TooLittleData
 
 
 @DiscreetFlow
 def personalize(source: str, minutes: float = 0, rule: SetRule | None = None) -> dict[str, Any]:
-    """Build, evaluate and register a repository's model. With no base model yet, build one first."""
-    name, rule = shelf.name_for(source), rule or SetRule()
-    with turn(name):
-        snapshot, base = build_corpus([source]), _base()
-        tags = freshness.personal_tags(snapshot, source, base, rule)
-        if (result := find_unchanged(name, tags)) is None:
-            with storage.scratch(name) as folder:
-                build_personal(snapshot, name, base, rule, folder)
-                result = register_champion(folder, tags, partial(contest.personal, snapshot))
+    """Build, evaluate and register a repository's model. With no base model yet, build one first.
+
+    A shared registry gets only what is published. The working tree then goes into the local layer.
+    """
+    if (whole := published.whole(source)) != source:
+        progress.say(f"A model is of a whole repository, so all of {whole} is read.")
+    tree = local_layer.tree_of(whole)
+    if not (tracking.is_shared() and tree):
+        result = _register(whole, find_published(whole) if tracking.is_shared() else whole, minutes, rule)
+        if tree:
+            shelf.remove(local_layer.name_for(tree))
+        return result | {"local_layer": None}
+    with turn(f"layer-{naming.after(str(tree))}"):
+        snapshot = build_corpus([whole])
+        under = shelf.current(shelf.name_for(tree)) or shelf.current(shelf.BASE) or _base()
+        layer = build_layer(snapshot, tree, under, rule or SetRule())
+    try:
+        result = _register(whole, find_published(whole), minutes, rule)
+    except (published.Unpublished, tracking.NotAllowed) as reason:
+        result = release.describe(shelf.find(tree), "local", f"Nothing was registered. {reason}")
+        summaries.show(result["message"])
+    message = f"{result['message']} The working tree is learned on this machine only."
+    return result | {"message": message, "local_layer": str(layer)}
+
+
+@contextmanager
+def _reading(source: str, read: str | Source) -> Iterator[tuple[str, Snapshot]]:
+    """The model's name and its code, in the model's turn. Only the code can show that the repository has moved."""
+    name, expected = shelf.name_for(source), None
+    while name != expected:
+        with turn(expected := name):
+            snapshot = build_corpus([read])
+            if (name := find_name(source, snapshot.repositories[0])) == expected:
+                yield name, snapshot
+
+
+def _register(source: str, read: str | Source, minutes: float, rule: SetRule | None) -> dict[str, Any]:
+    address = read.name if isinstance(read, Source) else sources.named(read).address
+    with _reading(source, read) as (name, snapshot):
+        champion = release.sound_champion(name)
+        if isinstance(read, Source):
+            published.refuse_if_behind(read, snapshot, naming.of_bundle(champion).commit if champion else None)
+        base, rule, results = _base(), rule or freshness.rule_of(champion), []
+        for start, built_on in (starts := freshness.starts(name, base, champion)):
+            tags = freshness.personal_tags(snapshot, address, built_on, rule)
+            if (result := find_unchanged(name, tags, snapshot)) is None:
+                with storage.scratch(name) as folder:
+                    build_personal(snapshot, name, start, rule, folder, champion)
+                    result = register_champion(folder, tags, partial(contest.personal, snapshot))
+            results.append(result)
+            if len(results) == len(starts) or not freshness.pass_over_if_worse(name, tags):
+                break
+            progress.say(f"{name} does worse on the newest base, so it goes on learning on the one that it has.")
+        result = next((each for each in reversed(results) if each["status"] != "unchanged"), results[0])
+        moves.note(source, Path(result["bundle"]), snapshot.repositories[0])
     if minutes > 0:
-        if freshness.champion_tags(name).get(versions.INPUTS) != tags[versions.INPUTS]:
-            progress.say("The champion was not built from this code and base, so it is not fine-tuned.")
-            result |= {"fine_tuning": None}
-        elif done := freshness.tuning_done(name, minutes):
-            result |= done
-        else:
-            result = _fine_tune(snapshot, base, result, minutes, rule, tags)
-            freshness.note_tuning(result, minutes)
+        result = tune(snapshot, base, result, minutes, rule, tags)
     summaries.show_model(result)
+    if result["status"] != "unchanged":
+        prune(name)
     return result
 
 
 def _base() -> Path:
-    if base := pull_champion(shelf.BASE) or shelf.current(shelf.BASE):
+    """A base that is only on this machine may know private code, so it never goes into a shared registry."""
+    if base := pull_champion(shelf.BASE) or (None if tracking.is_shared() else shelf.current(shelf.BASE)):
         return base
     with turn(shelf.BASE):
         if base := pull_champion(shelf.BASE):  # From a training that was under way.
@@ -57,28 +109,3 @@ def _base() -> Path:
             return Path(make_base(chosen.sources, chosen.crawl, chosen.recipe, options)["bundle"])
         progress.say("There is no base model yet, so one is built from Python's standard library.")
         return Path(make_base([assembly.starter_source()], None, Recipe(), assembly.Options())["bundle"])
-
-
-def _fine_tune(
-    snapshot: Snapshot, base: Path, untuned: dict[str, Any], minutes: float, rule: SetRule, tags: dict[str, str]
-) -> dict[str, Any]:
-    """Replace the budget-0 version, which is in use by now, if a fine-tuned one beats it."""
-    name, version = untuned["name"], untuned["version"]
-    progress.say(f"Registered {name} version {version}, which you can use while fine-tuning runs.")
-    try:
-        files = tuning.seen_files(assembly.repository_files(snapshot))
-        tuned = fine_tune(name, tuning.base_weights(base), files, minutes)
-        with turn(name), storage.scratch(name) as folder:
-            if (champion := pull_champion(name)) != Path(untuned["bundle"]):
-                raise StenoError(f"{name} got another champion meanwhile; run this again to fine-tune that one.")
-            verdict = build_tuned(snapshot, base, champion, tuned, rule, folder)
-            progress.say(str(verdict))
-            # That verdict is against the base's backbone, and the champion may have an earlier tuned one.
-            compare = partial(contest.personal, snapshot) if freshness.is_tuned(champion) else None
-            result = register_champion(folder, tags, compare) if verdict.wins else untuned
-    except TooLittleData:
-        progress.say("This repository has too little code to fine-tune on, so the budget-0 version stays.")
-        return untuned | {"fine_tuning": None}
-    except StenoError as error:
-        raise StenoError(f"Version {version} is registered, but a fine-tuned one is not. {error}") from error
-    return result | {"fine_tuning": tuning.describe(tuned, verdict)}

@@ -4,13 +4,12 @@ import random
 from typing import Any
 
 from stenocode import progress
+from stenocode.corpus import identity
 from stenocode.flows import runtime
 from stenocode.flows.discreet import DiscreetFlow
 from stenocode.flows.personalize import personalize
 from stenocode.operations import config
-from stenocode.registry import freshness, shelf
 from stenocode.tasks import summaries
-from stenocode.tasks.models import prune_versions
 
 
 @DiscreetFlow
@@ -18,10 +17,7 @@ def refresh(source: str) -> dict[str, Any]:
     """Personalize at the repository's newest commit, with the abbreviation settings that its champion has."""
     chosen = config.load()
     minutes = chosen.personalize.budget if source in chosen.repositories else 0
-    result = personalize.fn(source, minutes, freshness.rule_of(source))
-    if result["status"] != "unchanged":
-        prune_versions([result["name"]], chosen.keep)
-    return result
+    return personalize.fn(source, minutes)
 
 
 def _attempt(source: str) -> dict[str, Any]:
@@ -36,7 +32,7 @@ def _attempt(source: str) -> dict[str, Any]:
 @DiscreetFlow
 def refresh_all(sources: list[str]) -> list[dict[str, Any]]:
     """Refresh each repository in a run of its own."""
-    unique = list({shelf.name_for(source): source for source in reversed(sources)}.values())
+    unique = list({identity.repository_id(source): source for source in reversed(sources)}.values())
     # In a new order each time, so that one that takes the whole process down cannot starve the same others.
     rows = sorted(map(_attempt, random.sample(unique, len(unique))), key=lambda row: str(row["source"]))
     failed = sum(row["status"] == "failed" for row in rows)

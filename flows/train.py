@@ -3,7 +3,7 @@
 from typing import Any
 
 from stenocode.corpus.sources import Crawl
-from stenocode.flows.base import make_base, turn
+from stenocode.flows.base import make_base, prune, turn
 from stenocode.flows.discreet import DiscreetFlow
 from stenocode.flows.refresh import refresh_all
 from stenocode.registry import freshness, shelf
@@ -25,4 +25,6 @@ def train(
         result = make_base(sources, crawl, recipe or Recipe(), options or Options(), scheduler)
     summaries.show_model(result)
     behind = freshness.behind_base()
-    return result | {"refreshed": refresh_all(behind) if behind else []}
+    refreshed = refresh_all(behind) if behind else []
+    prune(shelf.BASE)
+    return result | {"refreshed": refreshed}

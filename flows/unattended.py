@@ -11,7 +11,6 @@ from stenocode.operations import config
 from stenocode.registry import freshness, shelf, tracking, versions
 from stenocode.tasks import summaries
 from stenocode.tasks.corpus import build_corpus
-from stenocode.tasks.models import prune_versions
 from stenocode.tasks.telemetry import ingest_events
 from stenocode.telemetry import store
 from stenocode.training.assembly import Options
@@ -45,11 +44,9 @@ def refresh_corpus() -> None:
 @flow
 def train_base() -> None:
     """Train the base model if its code or settings have changed."""
-    chosen = config.load()
-    if not (base := chosen.base):
+    if not (base := config.load().base):
         return summaries.show(_NO_BASE)
     train.fn(base.sources, base.crawl, base.recipe, Options(effort=base.effort))
-    prune_versions([shelf.BASE], chosen.keep)
 
 
 @flow
@@ -74,4 +71,3 @@ def fit_gates() -> None:
     with tracking.registry() as client:
         client.set_model_version_tag(shelf.GATES, str(result["version"]), versions.INPUTS, events)
     summaries.show_version(result["message"], shelf.GATES, result["version"], result["report"])
-    prune_versions([shelf.GATES], config.load().keep)

@@ -16,7 +16,7 @@ from prefect.settings import PREFECT_API_URL, PREFECT_LOGGING_TO_API_ENABLED, te
 from stenocode import layout, orchestration, settings
 from stenocode.corpus import build, store, workers
 from stenocode.corpus.snapshot import Snapshot
-from stenocode.corpus.sources import Crawl
+from stenocode.corpus.sources import Crawl, Source
 from stenocode.errors import StenoError
 
 J = TypeVar("J")
@@ -92,7 +92,7 @@ def _dask(address: str) -> Iterator[workers.Spread]:
 
 
 @task(name="build-corpus", cache_policy=NO_CACHE, persist_result=False)
-def build_corpus(sources: list[str], crawl: Crawl | None = None, scheduler: str | None = None) -> Snapshot:
+def build_corpus(sources: Sequence[str | Source], crawl: Crawl | None = None, scheduler: str | None = None) -> Snapshot:
     address = scheduler or settings.variable("STENO_DASK_SCHEDULER")
     with _dask(address) if address else nullcontext() as cluster:
         return build.build(sources, crawl, cluster)

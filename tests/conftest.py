@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import socket
@@ -108,3 +109,27 @@ def prefect_server(tmp_path_factory):
                 yield url
         finally:
             server.terminate()
+
+
+@pytest.fixture
+def on_prefect_server(prefect_server, monkeypatch):
+    """For flows in this process, whose Prefect may have read its settings before the server started."""
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    monkeypatch.setenv("PREFECT_API_URL", prefect_server)
+    with temporary_settings({PREFECT_API_URL: prefect_server}):
+        yield
+
+
+@pytest.fixture
+def steno(capsys):
+    """Runs a command in this process, and returns its JSON."""
+    from stenocode.cli.main import main
+
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        ended, said = main([*map(str, arguments), "--json"]), capsys.readouterr()
+        assert ended == status, said.err
+        return json.loads(said.out) if said.out else said.err
+
+    return run

@@ -173,7 +173,7 @@ def test_three_small_files_personalize_and_roll_back(built, tmp_path, monkeypatc
         (["personalize", "missing"], "missing"),
         (["personalize", "locks"], "no "),
         (["models", "promote", "steno-base", "9"], "no version 9"),
-        (["train", "{code}", "--backbone", "nobody/nothing"], "could not be downloaded"),
+        (["train", "{code}", "--backbone", "nobody/nothing"], "has not been downloaded"),
     ],
 )
 def test_bad_input_gives_one_sentence_and_registers_nothing(built, sample_code, arguments, message):

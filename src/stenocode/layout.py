@@ -31,7 +31,7 @@ _CONTENTS = {
     "datasets": _MODEL,
     "locks": r"[\w.-]+\.lock",
     "mlruns": f"artifacts|{_DATABASE.format('mlflow')}",
-    "models": rf"{_MODEL}|\.shared",
+    "models": rf"{_MODEL}|\.shared|\.local",
     "preferences": r"(python|java|javascript|r)\.json",
     "prefect": rf"(embedded|full)\.log|memo_store\.toml|migrated-by|storage|ui|{_DATABASE.format('prefect')}",
     "reports": r"(evaluation|experiments)-\d{8}-\d{6}-\d{6}|gates-(fit\.html|fit\.json|ab\.html)",

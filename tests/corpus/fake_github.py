@@ -34,6 +34,7 @@ class FakeGitHub(ThreadingHTTPServer):
     def add(self, name, files=None, licence="MIT", private=False, fork_of=None):
         created = datetime(2015, 1, 1, tzinfo=UTC) + timedelta(hours=31 * len(self.repositories))
         self.repositories[name] = {
+            "id": len(self.repositories) + 1,
             "full_name": name,
             "clone_url": f"{self.url}/{name}.git",
             "private": private,
@@ -44,6 +45,18 @@ class FakeGitHub(ThreadingHTTPServer):
         if files is not None:
             folder = self.root / f"{name}.git"
             return repos.commit(folder, files) if files else repos.git(repos.write(folder, {}), "init", "-q")
+
+    def rename(self, old, new):
+        """As on GitHub, the old name goes on leading to it."""
+        self.repositories[old] = self.repositories[new] = self.repositories[old] | {
+            "full_name": new,
+            "clone_url": f"{self.url}/{new}.git",
+        }
+        self.renamed[old] = new
+        (self.root / new).parent.mkdir(exist_ok=True)
+        (self.root / f"{old}.git").rename(self.root / f"{new}.git")
+        (self.root / f"{old}.git").symlink_to(self.root / f"{new}.git")
+        return self.root / f"{new}.git"
 
     def search(self, query):
         found = list(self.repositories.values())

@@ -46,7 +46,7 @@ def commit(folder, files):
 
 
 def clone(folder, target, *options):
-    git(folder, "clone", "-q", *options, folder, target)
+    git(target.parent, "clone", "-q", *options, folder, target)
     return target
 
 

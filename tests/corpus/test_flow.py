@@ -14,15 +14,6 @@ from tests.corpus.fake_github import TOKEN
 from tests.corpus.repos import code, commit, project, stored, write
 
 
-@pytest.fixture
-def on_prefect_server(prefect_server, monkeypatch):
-    from prefect.settings import PREFECT_API_URL, temporary_settings
-
-    monkeypatch.setenv("PREFECT_API_URL", prefect_server)
-    with temporary_settings({PREFECT_API_URL: prefect_server}):
-        yield
-
-
 def stored_parameters():
     from prefect import get_client
 

@@ -17,11 +17,43 @@ from tests.corpus.repos import clone, commit, git, write
         "https://me:p@ss/word@github.com/acme/tool?x=1",
         "git@github.com:acme/tool.git",
         "ssh://git@github.com:22/acme/tool",
+        "ssh://git@ssh.github.com:443/acme/tool.git",
+        "git@work:acme/tool.git",
+        "ssh://git@github.com-work/acme/tool.git",
+        "hub:acme/tool",
     ],
 )
-def test_spellings_of_one_remote(source, monkeypatch):
+def test_spellings_of_one_remote(source, monkeypatch, tmp_path):
+    aliases = "Host work *-work\n  HostName ssh.github.com\n  Port 443\n"
+    write(tmp_path, {".ssh/config": aliases, "git": '[url "https://github.com/"]\ninsteadOf = hub:\ninsteadOf = gh:\n'})
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "git"))
     monkeypatch.delenv("GITHUB_API_URL")
     assert repository_id(source) == "github.com/acme/tool"
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        """https://acme@dev.azure.com/acme/Big%20Shop/_git/tool git@ssh.dev.azure.com:v3/acme/Big%20Shop/tool
+        acme@vs-ssh.visualstudio.com:v3/acme/Big%20Shop/tool https://acme.visualstudio.com/Big%20Shop/_git/tool
+        https://acme.visualstudio.com/DefaultCollection/Big%20Shop/_git/tool""",
+        "https://dev.azure.com/acme/_git/tool git@ssh.dev.azure.com:v3/acme/tool/tool",
+        "https://me@bitbucket.org/acme/tool.git ssh://git@altssh.bitbucket.org:443/acme/tool.git",
+        "https://code.example.invalid/scm/SHOP/tool.git ssh://git@code.example.invalid:7999/shop/tool.git",
+        "https://gitlab.com/acme/group/tool ssh://git@altssh.gitlab.com:443/acme/group/tool.git",
+    ],
+)
+def test_each_services_forms(spellings):
+    urls = spellings.split()
+    assert len(set(map(repository_id, urls))) == 1
+    assert not {repository_id(urls[0])} & {repository_id(url.replace("tool", "other")) for url in urls}
+
+
+def test_a_bare_clone_that_becomes_the_remote_gives_both_one_id(tmp_path):
+    work = commit(tmp_path / "work", {"a.py": ""})
+    git(work, "remote", "add", "origin", bare := clone(work, tmp_path / "bare.git", "--bare"))
+    assert {repository_id(place) for place in (work, bare, clone(bare, tmp_path / "third"))} == {str(bare)}
 
 
 def test_clones_subfolders_and_worktrees_share_an_id(tmp_path):

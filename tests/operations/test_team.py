@@ -83,6 +83,11 @@ def test_a_push_reaches_a_laptop_and_a_scoring_server(postgres, ports, model_hom
             assert process.poll() is None, log.read_text()
 
         start("mlflow", lambda: answers(f"{mlflow}/health"))
+        login = {k: v for k, v in service("worker", ports, tmp_path)[1].items() if k.startswith(("MLFLOW", "PATH"))}
+        share = (
+            "from stenocode.registry import shelf as s, versions as v; v.promote(s.BASE, v.register(s.BASE, s.find()))"
+        )
+        subprocess.run([sys.executable, "-c", share], env=os.environ | login, check=True)
         start("prefect", lambda: answers(f"{prefect}/health"))
         start("worker", lambda: len(ask("deployments/filter")) == 6)
         start("webhook", lambda: answers(f"http://127.0.0.1:{ports['4210']}/health"))
@@ -103,13 +108,12 @@ def test_a_push_reaches_a_laptop_and_a_scoring_server(postgres, ports, model_hom
         summary = [each["data"] for each in ask("artifacts/filter") if "version 1" in each["data"]]
         assert f"localhost:{ports['5000']}/#/experiments/" in summary[0]
 
-        login = {k: v for k, v in service("worker", ports, tmp_path)[1].items() if k.startswith(("MLFLOW", "PATH"))}
         laptop = os.environ | login | {"STENO_HOME": str(tmp_path / "lap%20top?")}
         proxied = laptop | {"ALL_PROXY": "socks5://127.0.0.1:9"}  # A closed port.
         pulled = subprocess.run(
             [*servers.STENO, "models", "pull", "--json"], env=proxied, cwd=shop, capture_output=True
         )
-        assert [row["name"] for row in json.loads(pulled.stdout)] == [shelf.name_for(shop)], pulled.stderr
+        assert [row["name"] for row in json.loads(pulled.stdout)] == [shelf.BASE, shelf.name_for(shop)], pulled.stderr
 
         port, model = servers.free_port(), f"models:/{shelf.name_for(shop)}@champion"
         command = ["mlflow", "models", "serve", "-m", model, "-p", port, "--env-manager", "local"]

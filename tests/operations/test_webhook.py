@@ -1,6 +1,7 @@
 import http.client
 import threading
 import time
+from contextlib import contextmanager
 from urllib.parse import urlencode
 
 import pytest
@@ -10,6 +11,7 @@ from benchmarks.servers import SECRET, deliver, push_payload, until
 from stenocode import StenoError
 from stenocode.operations import bursts, children
 from stenocode.server import webhook
+from tests.corpus.fake_github import FakeGitHub
 
 SHOP = "https://github.com/Acme/Shop.git"
 
@@ -19,10 +21,15 @@ def receiver(monkeypatch):
     monkeypatch.setattr(webhook, "PER_MINUTE", 20)
     monkeypatch.setattr(webhook, "FORGERIES_PER_MINUTE", 3)
     pushed = []
-    app = webhook.Receiver(SECRET, ["github:acme/shop"], pushed.append).app
-    server, listener = uvicorn.Server(uvicorn.Config(app, log_level="error")), children.listen("127.0.0.1", 0)
+    with listening(webhook.Receiver(SECRET, ["github:acme/shop"], pushed.append)) as port:
+        yield port, pushed
+
+
+@contextmanager
+def listening(receiver):
+    server, listener = uvicorn.Server(uvicorn.Config(receiver.app, log_level="error")), children.listen("127.0.0.1", 0)
     threading.Thread(target=server.run, args=([listener],), daemon=True).start()
-    yield listener.getsockname()[1], pushed
+    yield listener.getsockname()[1]
     server.should_exit = True
 
 
@@ -35,6 +42,29 @@ def test_a_push_counts_once_as_json_or_as_a_form(receiver):
     assert [deliver(port, push_payload(SHOP), X_GitHub_Delivery="1").status_code for _ in range(2)] == [202, 200]
     assert deliver(port, urlencode({"payload": push_payload(SHOP)}).encode()).status_code == 202
     assert pushed == ["github:acme/shop"] * 2
+
+
+def test_a_renamed_repository_is_still_the_configured_one(tmp_path, monkeypatch):
+    with FakeGitHub(tmp_path) as github:
+        monkeypatch.setenv("GITHUB_API_URL", f"{github.url}/api/v3")
+        monkeypatch.setattr(webhook, "_ANSWER_SECONDS", 300)
+        for name in ("acme/shop", "acme/tool", "acme/stranger"):
+            github.add(name, {"a.py": ""})
+        github.rename("acme/shop", "globex/store")
+        pushed = []
+        with listening(webhook.Receiver(SECRET, ["github:acme/shop", "github:acme/tool"], pushed.append)) as port:
+
+            def push(name):
+                return deliver(
+                    port, push_payload("", repository=github.repositories[name] | {"default_branch": "main"})
+                )
+
+            assert [push(name).status_code for name in ("globex/store", "acme/stranger")] == [202, 200]
+            asked = len(github.requests)
+            github.rename("acme/tool", "acme/gadget")
+            assert push("acme/gadget").status_code == 202 and len(github.requests) == asked
+        assert pushed == ["github:acme/shop", "github:acme/tool"]
+        github.shutdown()
 
 
 def test_nothing_else_starts_a_run(receiver):

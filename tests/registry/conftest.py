@@ -2,8 +2,39 @@ import shutil
 
 import pytest
 
+from stenocode.datasets.cases import Sample
 from stenocode.engine.bundle import read_manifest, write_manifest
-from stenocode.registry import shelf, versions
+from stenocode.registry import contest, shelf, versions
+from stenocode.training import assembly
+from tests.corpus.conftest import closed_address  # noqa: F401  (a fixture)
+from tests.corpus.fake_github import FakeGitHub
+
+
+@pytest.fixture(autouse=True)
+def small_samples(monkeypatch):
+    monkeypatch.setattr(assembly, "_PERSONAL_SAMPLE", Sample(2, 2, 0, ("letters",)))
+    monkeypatch.setattr(contest, "_PERSONAL_SAMPLE", Sample(10, 40, 0, ("shorthand",)))
+    monkeypatch.setattr(contest, "_BASE_SAMPLE", Sample(10, 40, 0, ("shorthand",)))
+
+
+@pytest.fixture
+def github(tmp_path, monkeypatch):
+    with FakeGitHub(tmp_path / "github") as server:
+        monkeypatch.setenv("GITHUB_API_URL", f"{server.url}/api/v3")
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def team(base, registered, tmp_path_factory, monkeypatch):
+    """A shared registry that has the base. Returns its folder."""
+    folder = tmp_path_factory.mktemp("team")
+    shutil.copytree(registered / "mlruns", folder / "mlruns")
+    with monkeypatch.context() as patch:
+        patch.setenv("STENO_HOME", str(folder))
+        versions.listing()
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{folder}/mlruns/mlflow.db")
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -1,30 +1,29 @@
+"""Which version becomes the champion."""
+
 import shutil
-from functools import partial
+from pathlib import Path
 
 import pytest
 
 import stenocode
-from stenocode import StenoError, storage
+from stenocode import StenoError
 from stenocode.corpus.build import build
-from stenocode.datasets.abbreviations import SetRule
-from stenocode.datasets.cases import Sample
-from stenocode.engine.bundle import Model
+from stenocode.engine.bundle import read_manifest
 from stenocode.engine.ranker import Ranker
-from stenocode.registry import contest, freshness, lineage, release, retention, shelf, versions
+from stenocode.evaluation.verdict import Verdict
+from stenocode.registry import contest, freshness, lineage, losses, naming, shelf, versions
 from stenocode.training import assembly
 from tests import projects
+from tests.corpus.repos import commit, stored, write
+from tests.registry import helpers
+from tests.registry.helpers import defining, known
 
-
-@pytest.fixture(autouse=True)
-def small_samples(monkeypatch):
-    monkeypatch.setattr(assembly, "_PERSONAL_SAMPLE", Sample(2, 2, 0, ("letters",)))
-    monkeypatch.setattr(contest, "_PERSONAL_SAMPLE", Sample(10, 40, 0, ("shorthand",)))
-    monkeypatch.setattr(contest, "_BASE_SAMPLE", Sample(10, 40, 0, ("shorthand",)))
+pytestmark = pytest.mark.usefixtures("on_prefect_server")
 
 
 @pytest.fixture
 def shop(tmp_path):
-    return projects.write_made_up(tmp_path / "shop", ["py"], 14, seed=5)
+    return helpers.shop(tmp_path / "shop", "zoo_first")
 
 
 @pytest.fixture
@@ -34,49 +33,108 @@ def spoiled(variant, monkeypatch):
 
     class Backwards:
         def __init__(self, ranker):
-            self.probabilities = lambda features: (1 - ranker.probabilities(features)) / len(features)
+            self.names = ranker.names
+            self.probabilities = lambda features: (1 - (chances := ranker.probabilities(features))) / len(chances)
 
-    def loaded(path):
-        return Backwards(load(path)) if path.with_name("backwards").exists() else load(path)
+    def loaded(path, *more):
+        return Backwards(load(path, *more)) if path.with_name("backwards").exists() else load(path, *more)
 
     monkeypatch.setattr(Ranker, "load", loaded)
     return folder
 
 
-def personalize(source, base):
-    """The steps of the flow."""
-    snapshot, name = build([source]), shelf.name_for(source)
-    tags = freshness.personal_tags(snapshot, str(source), base, SetRule())
-    if result := freshness.unchanged(name, tags):
-        return result
-    with storage.scratch(name) as folder:
-        freshness.build_personal(snapshot, name, base, SetRule(), folder)
-        return release.release(folder, tags, partial(contest.personal, snapshot))
+def crown(folder, name=shelf.BASE, **tags):
+    return versions.promote(name, versions.register(name, folder, tags=tags), folder, checked=True)
 
 
-def test_a_refresh_is_not_beaten_by_the_champions_memory(base, variant, shop):
-    first = personalize(shop, base)
+def outcome(result):
+    return result["status"], result["version"]
+
+
+def findings(steno, status):
+    return [row for row in steno("doctor", status=status) if row["subject"] == "registry" and row["level"] != "ok"]
+
+
+def test_a_refresh_is_not_beaten_by_the_champions_memory(variant, shop, steno):
+    first = steno("personalize", shop)
     assert first["status"] == "promoted" and first["comparison"] is None
-    again = personalize(shop, base)
-    assert (again["status"], again["version"]) == ("unchanged", 1) and again.keys() == first.keys()
+    again = steno("personalize", shop)
+    assert outcome(again) == ("unchanged", 1) and again.keys() == first.keys()
     assert freshness.behind_base() == []
 
-    other = variant(lambda folder: (folder / "rankers" / "note").touch())
-    versions.promote(shelf.BASE, versions.register(shelf.BASE, other), other, checked=True)
+    crown(variant(lambda folder: (folder / "rankers" / "note").touch()))
     assert freshness.behind_base() == [str(shop)]
-    second = personalize(shop, other)
-    assert (second["status"], second["version"]) == ("promoted", 2) and second["comparison"]["gain"]["value"] == 0
-
-    versions.rollback(first["name"])
-    assert "rolled back" in personalize(shop, other)["message"] and shelf.find(shop).name == "1"
+    second = steno("personalize", shop)
+    assert outcome(second) == ("promoted", 2) and second["comparison"]["gain"]["value"] == 0
 
 
-def test_a_worse_version_is_registered_once_and_not_promoted(base, spoiled, shop):
-    personalize(shop, base)
-    result = personalize(shop, spoiled)
-    assert (result["status"], result["version"]) == ("rejected", 1) and result["comparison"]["gain"]["high"] < 0
-    assert personalize(shop, spoiled)["status"] == "unchanged"
-    assert [row["champion"] for row in versions.listing() if row["name"] == result["name"]] == [True, False]
+def test_a_rollback_holds_until_the_code_changes(variant, shop, steno, monkeypatch):
+    name = steno("personalize", shop)["name"]
+    steno("personalize", commit(shop, defining("zoo_regretted")))
+    steno("models", "rollback", name)
+    crown(variant())
+    monkeypatch.setattr(lineage, "code_version", lambda: "a later release")
+    result = steno("personalize", commit(shop, {"README.md": "No code."}))
+    assert outcome(result) == ("unchanged", 1) and "rolled back" in result["message"]
+    assert freshness.behind_base() == []
+    assert outcome(steno("personalize", commit(shop, defining("zoo_mended")))) == ("promoted", 3)
+
+
+@pytest.mark.parametrize("content", [None, "x = {}\n"], ids=["deleted", "emptied"])
+def test_a_build_that_lost_most_of_its_code_is_held(base, shop, steno, content):
+    name = steno("personalize", shop)["name"]
+    steno("personalize", commit(shop, defining("zoo_second")))
+    steno("models", "rollback", name)
+    gone = {path.name: content and content.format(path.stem) for path in shop.glob("part*.py")}
+    result = steno("personalize", commit(shop, gone))
+    assert outcome(result) == ("rejected", 1) and "it is held" in result["message"] and result["comparison"]["held"]
+    assert "where the champion has" in steno("models")[-1]["declined"]
+    assert outcome(steno("personalize", commit(shop, defining("zoo_third")))) == ("rejected", 1)
+    [problem] = findings(steno, 1)
+    assert f"steno models promote {name} 4" in problem["message"]
+    steno("models", "promote", name, 4)
+    assert findings(steno, 0) == []
+    assert outcome(steno("personalize", commit(shop, defining("zoo_fourth")))) == ("promoted", 5)
+
+
+def test_a_base_has_lost_only_what_it_was_still_asked_to_read():
+    def history(request, **files):
+        return {"request": request, "sources": [{"id": id, "files": count} for id, count in files.items()]}
+
+    champion = history("the organization", big=100, small=10)
+    assert losses.find(history("the organization", small=10), champion)
+    assert losses.find(history("other sources", big=20, new=500), champion)
+    assert not losses.find(history("other sources", small=10), champion)
+
+
+def test_a_repository_that_does_worse_on_a_new_base_goes_on_learning_on_its_old_one(spoiled, shop, steno):
+    steno("personalize", shop)
+    crown(spoiled)
+    result = steno("personalize", shop)
+    assert outcome(result) == ("rejected", 1) and result["comparison"]["gain"]["high"] < 0
+    assert outcome(steno("personalize", shop)) == ("unchanged", 1)
+    result = steno("personalize", commit(shop, defining("zoo_second") | {"zoo_first.py": None}))
+    assert outcome(result) == ("promoted", 3) and known(shop) == {"zoo_second"}
+    assert not Path(result["bundle"], "rankers/backwards").exists()
+    assert read_manifest(Path(result["bundle"]))["lineage"]["base"]["version"] == "1"
+    [note] = findings(steno, 0)
+    assert "goes on learning" in note["message"] and freshness.behind_base() == []
+
+
+def test_a_push_that_comes_with_a_worse_base_is_learned_at_once(spoiled, shop, steno):
+    steno("personalize", shop)
+    crown(spoiled)
+    assert outcome(steno("personalize", commit(shop, defining("zoo_second")))) == ("promoted", 3)
+    assert [row["champion"] for row in steno("models") if row["name"] != shelf.BASE] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("value", "low", "high", "passes", "passes_as_tuned"),
+    [(0.001, -0.01, 0.012, True, False), (0.02, 0.004, 0.036, True, True), (-0.03, -0.05, -0.01, False, False)],
+)
+def test_fine_tuning_must_be_clearly_better(value, low, high, passes, passes_as_tuned):
+    gain = {"value": value, "low": low, "high": high, "n": 500}
+    assert [not Verdict("", gain, tuned).objection for tuned in (False, True)] == [passes, passes_as_tuned]
 
 
 @pytest.mark.parametrize("known", [True, False])
@@ -90,42 +148,49 @@ def test_bases_are_compared_on_code_that_neither_has_counted(base, spoiled, vari
     assert not contest.base(snapshot, files, base, champion).is_worse
 
 
-def test_a_tuned_backbone_outlives_a_push(base, shop):
-    name = personalize(shop, base)["name"]
+def test_a_tuned_backbone_outlives_a_push(base, shop, steno):
+    name = steno("personalize", shop)["name"]
     tuned = shutil.copytree(shelf.find(shop), shop.with_name("tuned"), ignore=shutil.ignore_patterns(shelf.RECEIPT))
     (tuned / "backbone" / "mark").write_text("tuned")
     lineage.amend(tuned, fine_tuning={"won": True})
-    release.release(tuned, {versions.BASE: freshness.champion_tags(name)[versions.BASE]})
-    (shop / "new.py").write_text("def feed_the_okapi():\n    return 1\n")
-    result = personalize(shop, base)
+    crown(tuned, name, base=freshness.champion_tags(name)[versions.BASE])
+    result = steno("personalize", write(shop, defining("zoo_second")))
     assert result["version"] == 3 and result["comparison"]["gain"] is None
     assert freshness.is_tuned(shelf.find(shop)) and (shelf.find(shop) / "backbone" / "mark").exists()
-    assert "feed_the_okapi" in Model.load(shelf.find(shop)).knowledge["python"].tables["repository"].vocabulary
+    assert "zoo_second" in known(shop)
 
 
-def test_removing_a_repository_leaves_none_of_its_names(base, shop, tmp_path, steno_home):
-    for index in range(14):
-        with (shop / f"part{index}.py").open("a") as file:
-            file.write("numbat_ledger = 1\n")
+def test_every_run_prunes_and_a_members_default_never_overrules_the_operator(team, tmp_path, steno, steno_home):
+    _, remote = helpers.with_remote(shop := helpers.shop(tmp_path / "shop"))
+    (steno_home / "steno.toml").write_text("keep = 2")
+    for index in range(4):
+        helpers.git(commit(shop, defining(f"zoo_{index}")), "push", "-q", "origin", "main")
+        steno("personalize", remote)
+        (steno_home / "steno.toml").unlink(missing_ok=True)
+    assert [row["version"] for row in steno("models") if row["name"] != shelf.BASE] == [3, 4]
+
+
+def test_removing_a_repository_leaves_none_of_its_names(base, shop, tmp_path, steno_home, steno):
+    for path in shop.glob("part*.py"):
+        path.write_text(path.read_text() + "numbat_ledger = 1\n")
     other = projects.write_made_up(tmp_path / "other", ["py"], 2, seed=9)
-    personalize(other, base)
-    name = personalize(shop, base)["name"]
+    steno("personalize", other)
+    name = steno("personalize", shop)["name"]
     build([shop, other])
-    assert retention.remove(str(shop)) == {"name": name, "versions": [1], "in_base": False}
+    assert b"numbat_ledger" in stored(steno_home / "corpus")
+    assert steno("models", "remove", shop) == {"name": name, "versions": [1], "in_base": False}
+    assert b"numbat_ledger" not in stored(steno_home)
     files = [path for path in steno_home.rglob("*") if path.is_file()]
-    assert not [path for path in files if b"numbat_ledger" in path.read_bytes()]
-    assert not [path for path in files if name.removeprefix(shelf.PERSONAL) in str(path) and path.suffix != ".lock"]
+    assert not [path for path in files if name.removeprefix(naming.PERSONAL) in str(path) and path.suffix != ".lock"]
     assert len(list(steno_home.glob("corpus/snapshots/*"))) == 1
-    assert stenocode.load(shop).version == "steno-base/1" and personalize(other, base)["status"] == "unchanged"
-    with pytest.raises(StenoError, match="Nothing was learned"):
-        retention.remove(str(shop))
+    assert stenocode.load(shop).version == "steno-base/1" and steno("personalize", other)["status"] == "unchanged"
+    assert "Nothing was learned" in steno("models", "remove", shop, status=1)
 
 
-def test_a_base_is_not_replaced_while_most_of_its_sources_are_down(variant, shop, tmp_path):
-    small, champion = projects.write_made_up(tmp_path / "small", ["py"], 2), variant()
-    lineage.amend(champion, sources=lineage.describe(build([shop, small]))["sources"])
-    versions.promote(shelf.BASE, versions.register(shelf.BASE, champion), champion, checked=True)
+def test_a_base_is_not_replaced_while_most_of_its_sources_are_down(shop, tmp_path):
+    small = projects.write_made_up(tmp_path / "small", ["py"], 2)
+    champion = lineage.describe(build([shop, small]))
     shutil.rmtree(shop)
-    freshness.refuse_outage(build([small]))
+    losses.refuse_outage(build([small]), champion)
     with pytest.raises(StenoError, match="could not be read"):
-        freshness.refuse_outage(build([shop, small]))
+        losses.refuse_outage(build([shop, small]), champion)

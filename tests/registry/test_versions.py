@@ -48,6 +48,23 @@ def test_one_changed_bit_in_the_registry_is_refused(base, steno_home):
         mlflow.pyfunc.load_model(f"models:/{BASE}@champion")
 
 
+def test_a_damaged_model_is_refused_and_then_repaired_from_the_registry(variant, steno):
+    weights = crown(variant()) / "backbone/weights.bin"
+    sound = weights.read_bytes()
+    weights.write_bytes(sound[:-1] + bytes([sound[-1] ^ 1]))
+    with pytest.raises(StenoError, match="weights.bin has changed.*steno models pull"):
+        stenocode.load()
+    steno("models", "pull")
+    assert weights.read_bytes() == sound and stenocode.load().version == "steno-base/2"
+
+
+def test_keeping_none_leaves_no_earlier_version_anywhere(variant, steno, steno_home):
+    crown(variant())
+    steno("models", "prune", "--keep", 0)
+    assert numbers() == [2] and len(list(steno_home.rglob("bundle/report.html"))) == 1
+    assert [path.name for path in steno_home.glob("models/steno-base/*") if path.is_dir()] == ["2"]
+
+
 def test_rollback_never_returns_to_a_version_that_was_rolled_back(variant):
     crown(variant())
     assert versions.rollback(BASE).name == "1"
@@ -96,7 +113,7 @@ def test_a_database_whose_creation_was_killed_is_made_again(steno_home):
     subprocess.run([sys.executable, "-c", script, path := steno_home / "a.db"])
     assert path.read_text() == "half"
     with storage.opening_database(path):
-        assert not path.exists()
+        assert path.read_text() == ""
         path.write_text("whole")
     with pytest.raises(OSError), storage.opening_database(path):
         raise OSError

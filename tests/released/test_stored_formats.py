@@ -10,7 +10,6 @@ import polars as pl
 import pytest
 
 import stenocode
-from stenocode.cli.main import main
 from stenocode.corpus.snapshot import Snapshot
 from stenocode.engine.requests import respond
 from stenocode.gates.gate import Champion
@@ -19,12 +18,6 @@ from stenocode.telemetry import consent, ingest, store
 
 # int8 kernels round differently on other processors, which can also swap candidates that are this close.
 ROUNDING = 0.03
-
-
-def steno(capsys, *arguments):
-    capsys.readouterr()
-    assert main([*arguments, "--json"]) == 0
-    return json.loads(capsys.readouterr().out)
 
 
 def assert_same(answers, recorded):
@@ -41,19 +34,19 @@ def test_bundles_give_their_recorded_answers(released, model, repo):
     assert_same([respond(engine, row) for row in released["requests"]], released["answers"][model])
 
 
-def test_the_registry_lists_restores_and_rolls_back(released, capsys):
-    assert [[row["name"], row["version"], row["champion"]] for row in steno(capsys, "models")] == released["versions"]
+def test_the_registry_lists_restores_and_rolls_back(released, steno):
+    assert [[row["name"], row["version"], row["champion"]] for row in steno("models")] == released["versions"]
     Path("home/models").rename("lost")
     names = list(dict.fromkeys(name for name, _, _ in released["versions"]))
-    assert len(steno(capsys, "models", "pull", *names)) == len(names)
+    assert len(steno("models", "pull", *names)) == len(names)
     assert stenocode.load("shop").complete("x = shave_the_y")[0].text == "shave_the_yak"
-    steno(capsys, "models", "rollback", stenocode.load("shop").version.split("/")[0])
+    steno("models", "rollback", stenocode.load("shop").version.split("/")[0])
     assert "shave_the_yak" not in [each.text for each in stenocode.load("shop").complete("x = shave_the_y")]
 
 
 @pytest.mark.parametrize("first", ["", "import stenocode"], ids=["with its own code", "with today's"])
-def test_mlflow_loads_the_champions(released, capsys, first):
-    steno(capsys, "models")  # Corrects the paths of a home that has moved.
+def test_mlflow_loads_the_champions(released, steno, first):
+    steno("models")  # Corrects the paths of a home that has moved.
     script = f"""{first}
 import json, sys, mlflow
 recorded = json.load(open("recorded.json"))
@@ -82,12 +75,12 @@ def test_the_corpus_and_the_cases_open(released):
     assert {name: len(pl.read_parquet(f"home/datasets/{name}")) for name in released["cases"]} == released["cases"]
 
 
-def test_telemetry_keeps_every_event(released, capsys):
+def test_telemetry_keeps_every_event(released, steno):
     with store.connect() as db:
         assert store.count(db, "SELECT count(*) FROM events") == released["events_in_database"]
         ingest.ingest(db)
         assert store.count(db, "SELECT count(*) FROM events") == released["events"]
-    figures = steno(capsys, "stats", "--everyone")
+    figures = steno("stats", "--everyone")
     for name in ("keystrokes_saved", "typed_chars", "inserted_chars", "accept_rate"):
         assert figures[name] == released["stats"][name]
 
@@ -97,3 +90,22 @@ def test_choices_and_settings_hold(released):
     assert consent.stored() == consent.Consent(enabled=True, context=False)
     chosen = config.load()
     assert (chosen.repositories, chosen.keep) == ([str(Path("shop").resolve())], 3)
+
+
+def test_a_repository_that_has_moved_since_keeps_its_model_and_goes_on_from_there(released, steno, on_prefect_server):
+    name = stenocode.load("notes").version.split("/")[0]
+    assert [name, 1, True] in released["versions"] and name != "steno-base"
+    Path("notes/more.py").write_text("def count_the_toads(pond):\n    return count_the_newts(pond)\n")
+    result = steno("personalize", "notes")
+    assert (result["name"], result["version"], result["status"]) == (name, 2, "promoted")
+    assert stenocode.load("notes").complete("x = count_the_t")[0].text == "count_the_toads"
+
+
+def test_the_registry_stops_sharing_files_with_the_models_in_use(released, steno):
+    weights = Path("home/models/steno-base/1/backbone/weights.bin")
+    stored = list(Path("home/mlruns").rglob("weights.bin"))
+    assert stored and all(map(weights.samefile, stored))
+    steno("models", "pull")
+    weights.write_bytes(bytes(weights.stat().st_size))
+    steno("models", "pull")
+    assert_same([respond(stenocode.load(), row) for row in released["requests"]], released["answers"]["base"])

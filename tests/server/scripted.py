@@ -20,8 +20,8 @@ _SHORTHAND = {"re": "return", "se": "self", "lt": "ledger_total", "am": "amount"
 
 
 class Scripted(engine.Engine):
-    def __init__(self, folder):
-        super().__init__(folder)
+    def __init__(self, folder, layer):
+        super().__init__(folder, layer=layer)
         self.learned = {}
 
     def suggest(self, before, language, after, threshold):

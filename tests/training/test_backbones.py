@@ -78,7 +78,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
     straight = load_file(tmp_path / "straight" / WEIGHTS)
     for name, weight in load_file(resumed / WEIGHTS).items():
         np.testing.assert_allclose(weight, straight[name], atol=1e-5)
-    assert set(pl.read_parquet(resumed.parent / "dataset" / "texts.parquet")["repository"]) == {"email"}
+    assert set(pl.read_parquet(resumed.parent / "dataset" / "texts.parquet")["repository"]) == {"made-up"}
 
 
 def test_without_torch_only_gradient_steps_are_refused(tmp_path, pretrained, monkeypatch):
@@ -138,7 +138,7 @@ def test_continuing_a_pretrained_model(tmp_path, in_process, pretrained):
 
 @pytest.mark.parametrize("adapters", [True, False])
 def test_fine_tuning(tmp_path, in_process, pretrained, adapters):
-    files = samples.files().filter(pl.col("path") == "message.py")
+    files = samples.files().head(12)
     tuned = backbones.finetune(pretrained, files, 1000, tmp_path, ignore, adapters)
     assert gain(tuned.summary) > 0 and (tuned.folder == pretrained) == adapters == (tuned.adapter is not None)
     if adapters:

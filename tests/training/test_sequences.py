@@ -24,9 +24,9 @@ def test_a_long_file_is_never_cut_inside_a_string():
     assert sorted("".join(pieces).splitlines()) == ["x = str0"] + ["y = 1"] * 3000 and len(pieces) > 2
 
 
-def test_unmasked_text_loses_only_its_comments():
+def test_unmasked_text_loses_only_its_comments_and_the_text_of_its_strings():
     files = frame([("a", "a.py", "python", '# one\nx = "#"  # two\n\n  # three\ny = 25\n')])
-    assert sequences.texts(files, None, 0)["text"].to_list() == ['x = "#"\n\ny = 25\n']
+    assert sequences.texts(files, None, 0)["text"].to_list() == ['x = "x"\n\ny = 25\n']
 
 
 def test_rows_begin_at_a_line_and_miss_none():

@@ -41,7 +41,7 @@ def test_a_backbone_that_is_no_better_builds_no_bundle(model_home, repository, t
     base = shelf.find()
     unchanged = Tuned(tuning.base_weights(base), None, {})
     verdict = tuning.build_tuned(build([repository]), base, base, unchanged, SetRule(), tmp_path)
-    assert verdict.gain == {"value": 0, "low": 0, "high": 0, "n": 40} and not verdict.wins
+    assert verdict.gain == {"value": 0, "low": 0, "high": 0, "n": 40} and "not clearly better" in verdict.objection
     assert not (tmp_path / "manifest.json").exists()
 
 
@@ -51,11 +51,13 @@ def test_a_winner_replaces_the_budget_zero_version(trained_home, steno_home, rep
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     result = json.loads(done.stdout)
-    assert result["version"] == 2 and result["fine_tuning"]["gain"]["value"] > 0
+    assert result["version"] == 2 and result["fine_tuning"]["gain"]["low"] > 0
     assert done.stderr.index("version 1, which you can use") < done.stderr.index("Fine-tuning")
 
     tuned = shelf.find(repository)
     assert read_manifest(tuned)["lineage"]["fine_tuning"] == result["fine_tuning"]
     untuned = versions.rollback(result["name"])
+    again = json.loads(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
+    assert (again["status"], again["version"]) == ("unchanged", 1)  # The rollback holds.
     weights = [(folder / "backbone" / "weights.bin").read_bytes() for folder in (shelf.find(), untuned, tuned)]
     assert weights[0] == weights[1] != weights[2]

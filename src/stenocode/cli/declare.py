@@ -34,3 +34,8 @@ def positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)
+
+
+def count(text: str) -> int:
+    """An argparse type that takes 0 too."""
+    return 0 if text == "0" else positive(text)

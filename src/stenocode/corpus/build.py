@@ -19,9 +19,9 @@ _BYTES_WORTH_PROCESSES = 20_000_000
 _REMOTES_WORTH_PROCESSES = 4
 
 
-def _find(names: Sequence[str], crawl: Crawl) -> tuple[list[Source], list[Skipped]]:
-    on_github = [name for name in names if name.startswith("github:")]
-    found: list[Source | Skipped] = [sources.named(name) for name in names if not name.startswith("github:")]
+def _find(given: Sequence[Source], crawl: Crawl) -> tuple[list[Source], list[Skipped]]:
+    on_github = [source.name for source in given if source.name.startswith("github:")]
+    found: list[Source | Skipped] = [source for source in given if not source.name.startswith("github:")]
     if on_github or crawl:
         from stenocode.corpus import github
 
@@ -81,17 +81,18 @@ def _nothing_to_learn(surveys: Sequence[Survey], skipped: Sequence[Skipped]) -> 
 
 
 def build(
-    names: Sequence[str | os.PathLike[str]], crawl: Crawl | None = None, cluster: workers.Spread | None = None
+    names: Sequence[str | os.PathLike[str] | Source], crawl: Crawl | None = None, cluster: workers.Spread | None = None
 ) -> Snapshot:
     """Read what has changed in these sources, and return their cleaned, deduplicated and split files.
 
     A source that cannot be read is reported and skipped. It is an error only if no code is left.
     """
-    given, crawl = [credentials.hide(os.fspath(name)) for name in names], crawl or Crawl()
-    if not all(given) or not (given or crawl):
+    given = [each if isinstance(each, Source) else sources.named(credentials.hide(os.fspath(each))) for each in names]
+    crawl = crawl or Crawl()
+    if not all(source.name for source in given) or not (given or crawl):
         raise StenoError("No source was given; name a folder, a git URL or github:owner/name, or pass --github QUERY.")
     found, skipped = _find(given, crawl)
-    places = sorted({name if identity.is_remote(name) else sources.named(name).key for name in given})
+    places = sorted({source.address if source.is_remote else source.key for source in given})
     request = hashlib.sha256(ascii((places, crawl)).encode()).hexdigest()[:16]
     with storage.locked("corpus"):
         jobs = [Job(source, store.folder(), identity.github_api()) for source in found]

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,9 @@ from stenocode.errors import StenoError
 HISTORY_COMMITS = 20
 _MOST_TREE_BYTES = 150_000_000  # About a million files.
 _ANSWER_SECONDS = 60
+_PROBE_SECONDS = 20
 _TRANSFER_SECONDS = 3600
+_CLONE = ("clone", "--quiet", "--bare", "--no-tags", "--single-branch", "--template=")
 _INHERITED = ("GIT_SSH", "GIT_SSL", "GIT_CONFIG_", "GIT_ASKPASS", "GIT_EXEC_PATH", "GIT_PROXY", "GIT_HTTP")
 _HELPER = """!f() { printf 'username=%s\\npassword=%s\\n' "$STENO_GIT_USER" "$STENO_GIT_PASSWORD"; }; f"""
 
@@ -47,6 +49,7 @@ def _run(arguments: list[str], environment: dict[str, str], seconds: float = _TR
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=seconds,
+            start_new_session="SSH_ASKPASS_REQUIRE" in environment,  # With no terminal, SSH cannot ask on one.
         )
     except FileNotFoundError:
         raise GitError("git is not installed") from None
@@ -59,14 +62,39 @@ def _run(arguments: list[str], environment: dict[str, str], seconds: float = _TR
     return done.stdout
 
 
-def configuration(file: Path | None, pattern: str) -> dict[str, str]:
-    """Matching settings of one configuration file, or of the user's own."""
+def settings(pattern: str, file: Path | None = None) -> list[tuple[str, str]]:
+    """Matching settings of the user's own configuration, or of one file. A key may have several values."""
     scope = ["--file", str(file)] if file else ["--global", "--includes"]
     try:
         found = _run(["config", *scope, "-z", "--get-regexp", pattern], _environment(), _ANSWER_SECONDS)
     except GitError:
-        return {}
-    return dict(item.partition("\n")[::2] for item in os.fsdecode(found).split("\0") if item)
+        return []
+    return [item.partition("\n")[::2] for item in os.fsdecode(found).split("\0") if item]
+
+
+def configuration(file: Path | None, pattern: str) -> dict[str, str]:
+    return dict(settings(pattern, file))
+
+
+def _asked(directory: Path, *arguments: str) -> str | None:
+    try:
+        return _run([f"--git-dir={directory}", *arguments], _environment(), _ANSWER_SECONDS).decode().strip()
+    except GitError:
+        return None
+
+
+def commit_of(directory: Path, ref: str) -> str | None:
+    return _asked(directory, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+
+
+def among(directory: Path, commits: Iterable[str]) -> set[str]:
+    """Those of the commits that the repository has."""
+    wanted = filter(str.isalnum, commits)
+    return set((_asked(directory, "rev-list", "--no-walk", "--ignore-missing", *wanted, "--") or "").split())
+
+
+def descends(directory: Path, commit: str, ancestor: str) -> bool:
+    return _asked(directory, "merge-base", "--is-ancestor", "--end-of-options", ancestor, commit) is not None
 
 
 def core_settings(directory: Path) -> dict[str, str]:
@@ -153,8 +181,9 @@ def objects(directory: Path, commit: str) -> Iterator[Objects]:
             yield Objects(environment, reader)
 
 
-def _contact(arguments: list[str], url: str, login: tuple[str, str] | None, seconds: float) -> bytes:
-    environment = _environment("http:https:ssh:git:file")
+def _contact(arguments: list[str], url: str, login: tuple[str, str] | None, seconds: float, asks: bool = True) -> bytes:
+    """`asks` lets SSH ask the user for a passphrase."""
+    environment = _environment("http:https:ssh:git:file") | ({} if asks else {"SSH_ASKPASS_REQUIRE": "never"})
     options = ["-c", "http.lowSpeedLimit=100", "-c", "http.lowSpeedTime=300"]
     if login:
         # A helper bound to one origin, unlike a header, does not follow a redirect to another host.
@@ -178,10 +207,26 @@ def remote_head(url: str, login: tuple[str, str] | None) -> tuple[str, str | Non
     return None
 
 
+def refs(url: str, login: tuple[str, str] | None, patterns: Sequence[str]) -> str | None:
+    """None if there is no answer. This is for questions that the user did not put, so it never asks for anything."""
+    try:
+        return os.fsdecode(_contact(["ls-remote", "--", url, *patterns], url, login, _PROBE_SECONDS, asks=False))
+    except GitError:
+        return None
+
+
+def remote_has(url: str, login: tuple[str, str] | None, commit: str, folder: Path) -> bool:
+    """Whether the commit is on the default branch. Only the history is transferred, into `folder`."""
+    try:
+        _contact([*_CLONE, "--filter=tree:0", "--", url, str(folder)], url, login, _TRANSFER_SECONDS)
+    except GitError:
+        return False
+    return descends(folder, "HEAD", commit)
+
+
 def clone(url: str, login: tuple[str, str] | None, branch: str | None, folder: Path, largest: int) -> tuple[Path, Path]:
     """Git directories with the history and with the newest files. Old versions of files are not transferred."""
-    command = ["clone", "--quiet", "--bare", "--no-tags", "--single-branch", "--template="]
-    command += [f"--branch={branch}"] if branch else []
+    command = [*_CLONE, *([f"--branch={branch}"] if branch else [])]
     history, newest = folder / "history", folder / "newest"
     _contact([*command, "--filter=tree:0", "--", url, str(history)], url, login, _TRANSFER_SECONDS)
     try:

@@ -66,6 +66,17 @@ def _granted(client: Client) -> list[dict[str, Any]]:
     return []
 
 
+def current(id: str) -> str | None:
+    """GitHub's number for a repository, under any name that it has had. None if it is not there to be asked."""
+    host, _, path = id.partition("/")
+    if host != identity.web_host(identity.github_api()) or not re.fullmatch(f"{_NAME}/{_NAME}", path, re.ASCII):
+        return None
+    try:
+        return str(Client().get(f"/repos/{path}")["id"])
+    except (StenoError, LookupError, TypeError):
+        return None
+
+
 def _listed(client: Client, owner: str) -> Iterator[dict[str, Any]]:
     try:
         yield from client.pages(f"/orgs/{owner}/repos", type="all", sort="full_name")

@@ -3,13 +3,15 @@
 import hashlib
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from stenocode.corpus import credentials, git
+from stenocode.corpus import credentials, git, spellings
 
 _SCP = re.compile(r"(?:[^/@:]+@)?([^/@:\\]{2,}):(?!//)(.+)")
-_GITHUB_ROOT = re.compile(r"(github\.com/[^/]+/[^/]+)/(?:tree|blob)/.*")
+_MOST_REMOTES = 8  # In a chain of clones of clones.
 
 
 def github_api() -> str:
@@ -45,7 +47,7 @@ def normalize(url: str) -> str:
         host = host.rpartition("@")[2]
     # Hosting services ignore letter case, and people type it differently.
     name = f"{host.removeprefix('www.')}/{unquote(path).strip('/')}".lower().removesuffix(".git")
-    return _GITHUB_ROOT.sub(r"\1", name)
+    return spellings.usual(name)
 
 
 def is_git_directory(folder: Path) -> bool:
@@ -76,32 +78,81 @@ def checkout_of(path: Path) -> Path | None:
     return None if ignore.on_disk(top).ignores(path.relative_to(top).as_posix(), path.is_dir()) else top
 
 
-def _remote(directory: Path) -> str | None:
+class Place(NamedTuple):
+    """A URL, or a folder on this machine."""
+
+    location: str
+    directory: Path | None = None  # Its git directory.
+    remote: str | None = None  # The name of the remote that leads to the next place.
+    is_checked_out: bool = False
+
+    @property
+    def is_url(self) -> bool:
+        return not os.path.isabs(self.location)
+
+    @property
+    def id(self) -> str:
+        return normalize(self.location) if self.is_url else os.fsencode(self.location).decode(errors="backslashreplace")
+
+
+def _remote(directory: Path) -> tuple[str | None, str | None]:
+    """Its name and URL."""
     config = directory / "config"
     urls = git.configuration(config, r"^remote\..*\.url$") if config.is_file() else {}
-    return urls.get("remote.origin.url") or next(iter(urls.values()), None)
+    key = "remote.origin.url" if "remote.origin.url" in urls else next(iter(urls), None)
+    return (key.removeprefix("remote.").removesuffix(".url"), urls[key]) if key else (None, None)
 
 
-def repository_id(source: str | os.PathLike[str]) -> str:
-    """The normalized remote URL, or the resolved path of a repository that has none."""
+def places(source: str | os.PathLike[str]) -> list[Place]:
+    """Where the repository is, then its remote, and that one's remote in turn if it is a folder."""
     name, base = os.fspath(source), Path()
-    # A clone of a local repository has a path as its remote, and takes that repository's id.
-    for _ in range(8):
+    found: list[Place] = []
+    while len(found) < _MOST_REMOTES:
         if is_remote(name):
+            if not os.path.isabs(normalize(name)):
+                return [*found, Place(name)]
             name = normalize(name)
-            if not os.path.isabs(name):
-                return name
         path = (base / os.path.expanduser(name)).resolve()
         top = None if is_git_directory(path) else checkout_of(path)
         directory = git_directory(top) if top else path
         if directory is None or not (top or is_git_directory(path)):
-            break
+            return [*found, Place(str(path))]
         shared = common_directory(directory)
-        path = base = shared.parent if shared.name == ".git" else shared
-        if (remote := _remote(shared)) is None:
+        base = shared.parent if shared.name == ".git" else shared
+        if (seen := next((at for at, place in enumerate(found) if place.location == str(base)), None)) is not None:
+            # A bare clone that has become its own source's remote is where the chain ends, from either side.
+            return found[: next((at + 1 for at in range(seen, len(found)) if not found[at].is_checked_out), None)]
+        remote, url = _remote(shared)
+        found.append(Place(str(base), shared, remote, top is not None or base != shared))
+        if url is None:
             break
-        name = remote
-    return os.fsencode(path).decode(errors="backslashreplace")
+        name = url
+    return found
+
+
+def _spelled(place: Place) -> list[str]:
+    if not place.is_url or place.location.startswith("github:"):
+        return [place.id]
+    if not is_remote(url := spellings.written_out(place.location)) or os.path.isabs(real := normalize(url)):
+        return [place.id]
+    host, real_host = (each.partition("/")[0] for each in (place.id, real))
+    # A short form means nothing on another machine. A real host that leads to a mirror or to an IP address does.
+    return [real, place.id] if "." not in host or real_host in host else [place.id, real]
+
+
+def addresses(chain: Sequence[Place]) -> list[str]:
+    """Every id that these places go by. The first is the repository's own: that of the end of the chain."""
+    return list(dict.fromkeys(id for place in reversed(chain) for id in _spelled(place)))
+
+
+def repository_id(source: str | os.PathLike[str]) -> str:
+    """The normalized remote URL, or the resolved path of a repository that has none."""
+    return addresses(places(source))[0]
+
+
+def ask(url: str, *patterns: str) -> str | None:
+    """The refs at a URL, or None if it does not answer."""
+    return git.refs(url, credentials.login_for(url, github_api()), patterns)
 
 
 def slug(id: str) -> str:

@@ -76,7 +76,7 @@ def _remembered(job: Job, commit: str) -> Survey | None:
 
 
 def _of_git_directory(job: Job, directory: Path, history: Path, absent: Drop) -> Survey | None:
-    if (commit := git.head(directory)) is None:
+    if (commit := job.source.commit or git.head(directory)) is None:
         return None
     if known := _remembered(job, commit):
         return known

@@ -1,6 +1,8 @@
 """A finished corpus."""
 
+import hashlib
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +61,15 @@ class Snapshot:
     def scan(self) -> pl.LazyFrame:
         """Kept files, with the columns repository, family, split, path, language, text, commit and licence."""
         return pl.scan_parquet(sorted((self.folder / "files").iterdir()), glob=False)
+
+    @cached_property
+    def content(self) -> str:
+        """A digest of the kept files alone, which is the same wherever they were read from."""
+        digest = hashlib.sha256()
+        for part in sorted((self.folder / "files").iterdir()):
+            for row in pl.read_parquet(part, columns=["path", "language", "text"], glob=False).iter_rows():
+                digest.update("\0".join([*row, ""]).encode())
+        return digest.hexdigest()
 
     def verdicts(self) -> pl.LazyFrame:
         """Every file seen, with the columns repository, path, reason (null if kept), detail and files."""

@@ -26,6 +26,7 @@ class Source:
     address: str  # A URL for git, or a resolved path.
     licence: str | None = None
     network: str | None = None  # For a fork on GitHub, the id of the repository that all its forks descend from.
+    commit: str | None = None  # To read from the git directory at `address`, in place of its HEAD.
 
     @property
     def is_remote(self) -> bool:

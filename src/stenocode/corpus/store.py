@@ -101,9 +101,9 @@ def prune(current: Mapping[str, Sequence[str] | None]) -> None:
                 _remove(path / name)
 
 
-def forget(keys: Iterable[str], id: str) -> None:
-    """Delete a repository's files, and every snapshot that has them. `keys` are the places it was read from."""
-    places = {id, *keys}
+def forget(ids: Iterable[str]) -> None:
+    """Delete a repository's files, and every snapshot that has them, by its ids and the places it was read from."""
+    places = set(ids)
     with storage.locked("corpus"):
         for snapshot in layout.entries(folder() / "snapshots"):
             if snapshot.name.startswith("."):  # Left by a run that was killed.

@@ -21,21 +21,19 @@ RANKERS = ("expand-draft", "expand", "complete-draft", "complete", "suggest")
 
 
 @contextmanager
-def _readable(folder: Path) -> Iterator[None]:
+def readable(folder: Path, remedy: str = "run `steno models pull`") -> Iterator[None]:
     try:
         yield
     except Exception as error:
         # ONNX Runtime and tokenizers raise their own kinds, the latter plain Exception.
         if isinstance(error, (StenoError, MemoryError)):
             raise
-        raise StenoError(
-            f"The model in {folder} is damaged ({type(error).__name__}: {str(error)[:120]}); "
-            "run `steno models pull` to restore it."
-        ) from error
+        cause = f"{type(error).__name__}: {str(error)[:120]}"
+        raise StenoError(f"The model in {folder} is damaged ({cause}); {remedy} to restore it.") from error
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    with _readable(folder):
+    with readable(folder):
         manifest: dict[str, Any] = storage.read_json(folder / MANIFEST)
         if manifest["format"] > FORMAT:
             raise StenoError(f"The model in {folder} has format {manifest['format']}; upgrade Stenocode to use it.")
@@ -72,7 +70,7 @@ class Model:
 
     @staticmethod
     def load(folder: Path) -> "Model":
-        with _readable(folder):
+        with readable(folder):
             rankers = {name: _load_ranker(folder, name) for name in RANKERS}
             knowledge = {name: Knowledge.load(folder / "languages" / name, each) for name, each in LANGUAGES.items()}
             return Model(

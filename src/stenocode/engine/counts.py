@@ -168,4 +168,26 @@ def count_files(projects: Sequence[Sequence[Document]], language: Language, limi
     return _table(vocabulary, keys[worth >= floor], counts[worth >= floor])
 
 
+def union(first: Table, second: Table) -> Table:
+    """The larger count of each entry, since most files are in both."""
+    vocabulary = sorted({*first.vocabulary, *second.vocabulary})
+    ids = dict(zip(vocabulary, range(len(vocabulary)), strict=True))
+    shorthands, renumbered = np.zeros(len(vocabulary), np.uint32), []
+    for table in (first, second):
+        places = np.fromiter(map(ids.__getitem__, table.vocabulary), np.uint64, len(table.vocabulary))
+        shorthands[places] = table.shorthands
+        renumbered.append(table.keys & ~_LAST_ID | places[table.keys & _LAST_ID])  # They stay in order.
+    keys, others = renumbered
+    counts, at = np.diff(first.cumulative), keys.searchsorted(others)
+    both = at < len(keys)
+    both[both] = keys[at[both]] == others[both]
+    other_counts = np.diff(second.cumulative)
+    counts[at[both]] = np.maximum(counts[at[both]], other_counts[both])
+    joined = _table(
+        vocabulary, np.insert(keys, at[~both], others[~both]), np.insert(counts, at[~both], other_counts[~both])
+    )
+    joined.shorthands = shorthands
+    return joined
+
+
 EMPTY = _table([], _joined([]), np.zeros(0, np.uint32))

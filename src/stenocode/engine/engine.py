@@ -16,6 +16,7 @@ from stenocode.engine.completion import Completion, in_code, split_line
 from stenocode.engine.cuts import is_closed
 from stenocode.engine.expansion import Expansion
 from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
+from stenocode.engine.layer import laid_over
 from stenocode.engine.network import Floats
 from stenocode.engine.reader import Cursor, Reader
 from stenocode.engine.slots import MODES
@@ -52,14 +53,16 @@ class Switches:
 class Engine:
     """Safe to share between threads, which take turns."""
 
-    def __init__(self, source: Path | Model, switches: Switches | None = None) -> None:
-        """Open a bundle's folder, or wrap a model that is in memory."""
+    def __init__(self, source: Path | Model, switches: Switches | None = None, layer: Path | None = None) -> None:
+        """Open a bundle's folder, with a local layer over it, or wrap a model that is in memory."""
         self.switches = switches or Switches()
         if isinstance(source, Model):
             self.model, self.version = source, "unregistered"
         else:
-            name = read_manifest(source)["name"]
+            name = (manifest := read_manifest(source))["name"]
             self.model, self.version = Model.load(source), f"{name}/{source.name}" if source.name.isdecimal() else name
+            if layer:
+                self.model = laid_over(self.model, manifest["lineage"].get("content"), layer)
         self.backbone_runs = 0
         self._readers = {name: Reader(language) for name, language in languages.LANGUAGES.items()}
         self._preferences = None if isinstance(source, Model) else preferences.Watcher()

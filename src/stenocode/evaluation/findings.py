@@ -9,14 +9,11 @@ import polars as pl
 from stenocode.datasets import cases
 from stenocode.datasets.cases import Sample
 from stenocode.engine.engine import SUGGEST_THRESHOLD, Engine
-from stenocode.evaluation import metrics
+from stenocode.evaluation import metrics, samples
 from stenocode.evaluation.harness import Trial, answer
 
 LEAST_FILES = 5
 _LEAST_CASES = 30
-_ERRORS_PER_KIND = 4
-_EXAMPLES_PER_MODE = 3  # Drawn at random, right or wrong, from lines that save at least this many characters:
-_EXAMPLE_SAVING = 10
 Findings = dict[str, Any]
 
 BASE = "The test repositories share no fork family with the training ones."
@@ -30,16 +27,6 @@ def too_small(method: str) -> Findings:
 
 
 def condense(method: str, results: pl.DataFrame, timings: pl.DataFrame | None = None) -> Findings:
-    wrong = results.filter(pl.col("rank") != 1, pl.col("answer") != "").sample(fraction=1, shuffle=True, seed=0)
-    errors = wrong.filter(pl.int_range(pl.len()).over("language", "task") < _ERRORS_PER_KIND).sort(
-        "language", "task", "path"
-    )
-    shortened = pl.col("truth").str.len_chars() - pl.col("typed").str.len_chars() >= _EXAMPLE_SAVING
-    lines = results.filter(pl.col("task").is_in(["letters", "shorthand"]), shortened).sample(
-        fraction=1, shuffle=True, seed=0
-    )
-    examples = lines.filter(pl.int_range(pl.len()).over("task") < _EXAMPLES_PER_MODE).sort("task", maintain_order=True)
-    line_start = pl.col("before").str.extract(r"([^\n]{0,80})\z")
     return {
         "method": method,
         "too_small": False,
@@ -48,10 +35,8 @@ def condense(method: str, results: pl.DataFrame, timings: pl.DataFrame | None = 
         "coverage": metrics.coverage(results),
         "reliability": metrics.reliability(results),
         "latency_ms": {} if timings is None else metrics.latency(timings),
-        "examples": examples.select("task", "typed", "answer", "truth").to_dicts(),
-        "errors": errors.select(
-            "language", "task", "path", "truth", "answer", typed=line_start + pl.col("typed")
-        ).to_dicts(),
+        "examples": samples.examples(results),
+        "errors": samples.errors(results),
     }
 
 

@@ -36,7 +36,7 @@ def _git() -> Findings:
 def _models() -> Findings:
     if not (names := shelf.names()):
         yield NOTE, "There is none yet; run `steno personalize SOURCE`, or `steno models pull` in a team."
-    in_use = {shelf.BASE, shelf.GATES, shelf.name_for(Path.cwd())}
+    in_use = {shelf.BASE, shelf.GATES, shelf.name_for(Path.cwd(), borrowing=True)}
     for name in names:
         if (folder := shelf.current(name)) is None:
             continue
@@ -66,6 +66,11 @@ def _registry() -> Findings:
     for row in rows:
         if row["champion"] and (here := shelf.current(row["name"])) and here.name != str(row["version"]):
             yield NOTE, f"The champion of {row['name']} is version {row['version']}; run `steno models pull`."
+    for row in freshness.held():
+        step = f"restore the code, or run `steno models promote {row['name']} {row['version']}`"
+        yield PROBLEM, f"Version {row['version']} of {row['name']} is not in use, since {row['declined']}; {step}."
+    for name in freshness.staying_on_old_bases():
+        yield NOTE, f"{name} stays on an older base, where it goes on learning; `steno models list` has the reason."
     if behind := freshness.behind_base():
         yield NOTE, f"{len(behind)} personal models are built on an older base; run `steno models refresh`."
 

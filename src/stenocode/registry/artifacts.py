@@ -33,6 +33,31 @@ def _in_local_store(model_id: str) -> Path | None:
     return store and store / "artifacts" / "models" / model_id / "artifacts" / _BUNDLE
 
 
+def _pool(store: Path) -> Path:
+    """Apart from the local model folder's, or damage to a model in use would reach the copy that repairs it."""
+    return store / "artifacts" / "shared"
+
+
+def separate() -> None:
+    """Give the local registry copies of its own, where it shares its large files with the local model folder."""
+    if (store := tracking.local_store()) is None or (done := store / "artifacts" / "separate").exists():
+        return
+    with storage.locked("shelf"):
+        for receipt in store.glob(f"artifacts/models/*/artifacts/{_BUNDLE}/{shelf.RECEIPT}"):
+            for name, digest in shelf.contents(receipt.parent).items():
+                if (file := receipt.parent / name).stat().st_nlink > 1:
+                    storage.remove(copy := store / "artifacts" / "moving")  # Outside the bundle, in case of a kill.
+                    shelf.copy_file(file, copy, digest, _pool(store))
+                    copy.replace(file)
+        storage.remove(store / "artifacts" / "moving")
+        storage.write_text(done, "")
+
+
+def drop_unshared() -> None:
+    if store := tracking.local_store():
+        shelf.drop_unshared(_pool(store))
+
+
 def log_model(name: str, folder: Path, entry: Path, requirements: Sequence[str], run_id: str, work: Path) -> ModelInfo:
     """Log a pyfunc model that carries our code. MLflow would copy the bundle twice, so it gets it afterwards."""
     code, bundle = work / "stenocode", work / "upload" / _BUNDLE
@@ -45,8 +70,8 @@ def log_model(name: str, folder: Path, entry: Path, requirements: Sequence[str],
         code_paths=[str(code)],
         pip_requirements=list(map(_compatible, requirements)),
     )
-    if stored := _in_local_store(model.model_id):
-        shelf.copy_bundle(folder, stored, run_id)
+    if (store := tracking.local_store()) and (stored := _in_local_store(model.model_id)):
+        shelf.copy_bundle(folder, stored, run_id, _pool(store))
     else:
         ignored = shutil.ignore_patterns(shelf.RECEIPT)
         shutil.copytree(folder, bundle, copy_function=shelf.link_or_copy, ignore=ignored, dirs_exist_ok=True)
@@ -65,7 +90,7 @@ def _download(address: str, target: Path) -> Path:
     for name, digest in files.items():
         if (path := (bundle / name).resolve()).is_relative_to(bundle.resolve()):
             path.parent.mkdir(parents=True, exist_ok=True)
-            if not shelf.link_shared(str(digest), path):
+            if not shelf.link_shared(str(digest), path, shelf.pool()):
                 store.download_artifacts(f"{_BUNDLE}/{name}", str(target))
     return bundle
 

@@ -4,7 +4,7 @@ A finished bundle has counted all its files, and would win on them by memory. Fi
 they stay held out as a repository changes, and the models are compared with counts that leave those files out.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,8 @@ from stenocode.engine.bundle import Model, read_manifest
 from stenocode.engine.engine import Engine
 from stenocode.evaluation import findings, paired
 from stenocode.evaluation.harness import Trial, answer, personal_trial, without
-from stenocode.evaluation.metrics import RECIPROCAL_RANK, Figure
+from stenocode.evaluation.metrics import RECIPROCAL_RANK
+from stenocode.evaluation.verdict import Verdict
 from stenocode.registry import lineage, shelf
 from stenocode.training import assembly
 from stenocode.training.counting import at_most, base_knowledge
@@ -26,26 +27,8 @@ from stenocode.training.counting import at_most, base_knowledge
 # Not the letters typist, who types other lines for a model with another set.
 _PERSONAL_SAMPLE, _BASE_SAMPLE = Sample(80, 120, 0, ("shorthand",)), Sample(200, 300, 0, ("shorthand",))
 _LEAST_CASES = 30
-_TOLERANCE = 0.02  # Of MRR. The interval from a few files is too sure of itself, so the loss must also matter.
 _JUDGED_SYMBOLS = 2_000_000
 _FAMILIES = "held_out_by_family"  # In a base's lineage: the languages that did not fall back to holding out files.
-
-
-@dataclass(frozen=True)
-class Verdict:
-    method: str
-    gain: Figure | None = None
-    """In the mean reciprocal rank of expansions and completions, on the same cases."""
-
-    @property
-    def is_worse(self) -> bool:
-        return self.gain is not None and self.gain["high"] < 0 and self.gain["value"] < -_TOLERANCE
-
-    def __str__(self) -> str:
-        if (gain := self.gain) is None:
-            return self.method
-        interval = f"{gain['low']:+.3f} to {gain['high']:+.3f}, n = {gain['n']:,}"
-        return f"held-out MRR changed by {gain['value']:+.3f} ({interval})"
 
 
 _TOO_LITTLE = Verdict("there is too little code that neither model has learned from")
@@ -66,7 +49,11 @@ def _inherited(folder: Path) -> dict[str, str]:
     return {name: digest for name, digest in files if name.startswith(("backbone/", "rankers/")) or "/corpus" in name}
 
 
-def personal(snapshot: Snapshot, folder: Path, champion: Path) -> Verdict:
+def personal(snapshot: Snapshot, folder: Path, champion: Path, must_gain: bool = False) -> Verdict:
+    return replace(_personal(snapshot, folder, champion), must_gain=must_gain)
+
+
+def _personal(snapshot: Snapshot, folder: Path, champion: Path) -> Verdict:
     """Both get the counts of the same 80% of today's files, and are tested on the rest."""
     if _inherited(folder) == _inherited(champion):
         return Verdict("only the counts differ, so counted from the same files the two are one model")

@@ -3,38 +3,43 @@
 import hashlib
 import json
 import os
-import shutil
 from pathlib import Path
 from typing import Any
 
-from stenocode import storage
-from stenocode.corpus import identity, sources
+import mlflow
+from mlflow.entities.model_registry import ModelVersion
+
+from stenocode.corpus import identity
 from stenocode.corpus.snapshot import Snapshot
 from stenocode.datasets.abbreviations import SetRule
-from stenocode.engine.bundle import read_manifest, write_manifest
-from stenocode.errors import StenoError
-from stenocode.registry import lineage, release, shelf, tracking, versions
-from stenocode.training import assembly
+from stenocode.engine.bundle import read_manifest
+from stenocode.evaluation.verdict import HELD, WORSE
+from stenocode.registry import lineage, moves, naming, release, shelf, tracking, versions
 from stenocode.training.assembly import Options
 from stenocode.training.recipe import Recipe
 
 _TUNED = "fine_tuning"  # A version's tag: the budget that was spent on its inputs, and what came of it.
+_PASSED_OVER = "passed_over"  # A personal model's tag: the digest of a base on which it did worse.
 
 
-def _inputs(snapshot: Snapshot, *settings: object) -> str:
-    return hashlib.sha256(ascii((snapshot.digest, lineage.code_version(), settings)).encode()).hexdigest()
+def digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def _tags(snapshot: Snapshot, settings: object, built_on: object = None) -> dict[str, str]:
+    inputs = digest(snapshot.digest, lineage.code_version(), settings, built_on)
+    return {versions.INPUTS: inputs, versions.CODE: digest(snapshot.content, settings)}
 
 
 def base_tags(snapshot: Snapshot, recipe: Recipe, options: Options) -> dict[str, str]:
     folders = [Path(name) for name in (recipe.backbone, recipe.teacher) if name and os.path.isabs(name)]
     weights = [(path, path.stat().st_mtime_ns) for folder in folders for path in sorted(folder.glob("*.safetensors"))]
     # A budget of 0 and one of 0.0 are the same.
-    return {versions.INPUTS: _inputs(snapshot, vars(recipe) | {"minutes": float(recipe.minutes)}, options, weights)}
+    return _tags(snapshot, (vars(recipe) | {"minutes": float(recipe.minutes)}, options, weights))
 
 
-def personal_tags(snapshot: Snapshot, source: str, base: Path, rule: SetRule) -> dict[str, str]:
-    built_on, address = shelf.identity(base), sources.named(source).address
-    return {versions.INPUTS: _inputs(snapshot, built_on, rule), versions.BASE: built_on, versions.SOURCE: address}
+def personal_tags(snapshot: Snapshot, address: str, built_on: str, rule: SetRule) -> dict[str, str]:
+    return _tags(snapshot, rule, built_on) | {versions.BASE: built_on, versions.SOURCE: address}
 
 
 def champion_tags(name: str) -> dict[str, str]:
@@ -42,10 +47,31 @@ def champion_tags(name: str) -> dict[str, str]:
         return dict(version.tags) if (version := tracking.champion(client, name)) else {}
 
 
-def unchanged(name: str, tags: dict[str, str]) -> release.Result | None:
-    """The result to report if these inputs gave the champion, or a version that was turned down."""
+def _twins(name: str, tags: dict[str, str]) -> list[ModelVersion]:
     with tracking.registry():
-        twins = [v for v in tracking.versions_of(name) if v.tags.get(versions.INPUTS) == tags[versions.INPUTS]]
+        return [v for v in tracking.versions_of(name) if v.tags.get(versions.INPUTS) == tags[versions.INPUTS]]
+
+
+def _since(champion: ModelVersion) -> list[ModelVersion]:
+    return [version for version in tracking.versions_of(champion.name) if int(version.version) > int(champion.version)]
+
+
+def _rolled_back(name: str, tags: dict[str, str], snapshot: Snapshot) -> list[ModelVersion]:
+    """From this same code, even if on another base or by another release."""
+
+    def is_alike(client: mlflow.MlflowClient, version: ModelVersion) -> bool:
+        if versions.CODE in version.tags:
+            return bool(version.tags[versions.CODE] == tags[versions.CODE])
+        return bool(client.get_run(str(version.run_id)).data.params.get("corpus_digest") == snapshot.digest)
+
+    with tracking.registry() as client:
+        later = _since(champion) if (champion := tracking.champion(client, name)) else []
+        return [v for v in later if v.tags.get(versions.DECLINED) == versions.ROLLED_BACK and is_alike(client, v)]
+
+
+def unchanged(name: str, tags: dict[str, str], snapshot: Snapshot) -> release.Result | None:
+    """The result to report if these inputs gave the champion or a version that was turned down, or a rollback holds."""
+    twins = [*_twins(name, tags), *_rolled_back(name, tags, snapshot)]
     if not twins or (champion := release.sound_champion(name)) is None:
         return None
     message = f"Nothing is new, so {name} stays at version {champion.name}."
@@ -54,26 +80,14 @@ def unchanged(name: str, tags: dict[str, str]) -> release.Result | None:
     if (reason := twins[-1].tags.get(versions.DECLINED)) is None:
         return None
     number = twins[-1].version
-    message += f" These inputs gave version {number}, and {reason}; `steno models promote {name} {number}` serves it."
+    message += f" This code gave version {number}, and {reason}; `steno models promote {name} {number}` serves it."
     return release.describe(champion, "unchanged", message)
 
 
-def refuse_outage(snapshot: Snapshot) -> None:
-    """No held-out file can show that a base lost most of its corpus to a server that was down."""
-    if not snapshot.skipped or (champion := release.sound_champion(shelf.BASE)) is None:
-        return
-    skipped, known = {each.source for each in snapshot.skipped}, read_manifest(champion)["lineage"]["sources"]
-    if 2 * sum(each["files"] for each in known if each["source"] in skipped) > sum(each["files"] for each in known):
-        raise StenoError(
-            "The sources of most of the champion's code could not be read, so it stays; "
-            "run again when they can, or take them off the list."
-        )
-
-
-def tuning_done(name: str, minutes: float) -> dict[str, Any] | None:
-    """The `fine_tuning` part of the result, if this budget was spent on the champion already."""
-    done = json.loads(champion_tags(name).get(_TUNED, "{}"))
-    return {"fine_tuning": done["outcome"]} if done.get("minutes") == minutes else None
+def tuning_done(name: str, tags: dict[str, str], minutes: float) -> dict[str, Any] | None:
+    """The `fine_tuning` part of the result, if this budget was spent on these inputs, even on a version rolled back."""
+    notes = [json.loads(version.tags.get(_TUNED, "{}")) for version in _twins(name, tags)]
+    return next(({"fine_tuning": note["outcome"]} for note in notes if note.get("minutes") == minutes), None)
 
 
 def note_tuning(result: release.Result, minutes: float) -> None:
@@ -86,37 +100,73 @@ def is_tuned(bundle: Path) -> bool:
     return bool(read_manifest(bundle)["lineage"].get("fine_tuning"))
 
 
-def build_personal(snapshot: Snapshot, name: str, base: Path, rule: SetRule, folder: Path) -> None:
-    """New counts. A backbone that was fine-tuned from this same base is kept, or every push would undo the tuning."""
-    champion = release.sound_champion(name)
-    if not (champion and is_tuned(champion) and champion_tags(name).get(versions.BASE) == shelf.identity(base)):
-        return assembly.build_personal(snapshot, name, base, rule, folder)
-    with storage.scratch(f"{name}.base") as work:
-        start, ignored = work / base.name, shutil.ignore_patterns("backbone", shelf.RECEIPT)
-        shutil.copytree(base, start, copy_function=shelf.link_or_copy, ignore=ignored)
-        shutil.copytree(champion / "backbone", start / "backbone", copy_function=shelf.link_or_copy)
-        write_manifest(start, read_manifest(base))
-        assembly.build_personal(snapshot, name, start, rule, folder)
-    lineage.amend(folder, fine_tuning=read_manifest(champion)["lineage"]["fine_tuning"])
+def starts(name: str, base: Path, champion: Path | None) -> list[tuple[Path, str]]:
+    """The bundles to put new counts on, each with the digest of its base. The second is for when the first does worse.
+
+    A champion holds all of its base. Starting from it keeps that base, and a fine-tuned backbone too.
+    """
+    newest = base, shelf.identity(base)
+    if champion is None:
+        return [newest]
+    own = champion, champion_tags(name).get(versions.BASE, "")
+    if own[1] == newest[1]:
+        return [own if is_tuned(champion) else newest]
+    with tracking.registry():
+        return [own] if tracking.model_tags()[name].get(_PASSED_OVER) == newest[1] else [newest, own]
 
 
-def rule_of(source: str) -> SetRule:
-    """How the repository's champion chose its abbreviations, which an unattended run keeps to."""
-    champion = release.sound_champion(shelf.name_for(source))
+def pass_over_if_worse(name: str, tags: dict[str, str]) -> bool:
+    """Whether these inputs did worse than the champion. If so, their base is not tried for this model again."""
+    is_worse = any(twin.tags.get(versions.DECLINED, "").startswith(WORSE) for twin in _twins(name, tags))
+    if is_worse:
+        with tracking.registry() as client:
+            client.set_registered_model_tag(name, _PASSED_OVER, tags[versions.BASE])
+    return is_worse
+
+
+def rule_of(champion: Path | None) -> SetRule:
+    """How a champion chose its abbreviations, which an unattended run keeps to."""
     return SetRule(**read_manifest(champion)["lineage"]["abbreviations"]) if champion else SetRule()
 
 
-def behind_base() -> list[str]:
-    """The sources of the personal champions that were built on another base, and that this machine can read."""
+def _on_other_bases() -> dict[str, tuple[ModelVersion, bool]]:
+    """The personal champions that are not on the base champion, each with whether a refresh would leave it there."""
     with tracking.registry() as client:
         if (base := tracking.champion(client, shelf.BASE)) is None:
-            return []
-        champions = [tracking.champion(client, name) for name in tracking.aliases() if name.startswith(shelf.PERSONAL)]
+            return {}
+        found, newest = {}, base.tags.get(versions.DIGEST)
+        for name, tags in tracking.model_tags().items():
+            version = tracking.champion(client, name) if name.startswith(naming.PERSONAL) else None
+            if version and version.tags.get(versions.BASE) != newest:
+                declined = [later.tags for later in _since(version) if versions.DECLINED in later.tags]
+                waits = any(
+                    each.get(versions.BASE) == newest or each[versions.DECLINED] == versions.ROLLED_BACK
+                    for each in declined
+                )
+                found[name] = version, waits or tags.get(_PASSED_OVER) == newest
+        return found
+
+
+def behind_base() -> list[str]:
+    """The sources of the personal champions that a refresh may move to the newest base, and that can be read here."""
+    known = moves.records()
+
+    def is_readable(source: str, name: str) -> bool:
+        there = identity.is_remote(source) or os.path.isdir(source)
+        return there and name in [record.name for record in naming.own(identity.places(source), known)]
+
     return [
         source
-        for version in champions
-        if version and version.tags.get(versions.BASE) != base.tags.get(versions.DIGEST)
-        if (source := version.tags.get(versions.SOURCE))
-        and (identity.is_remote(source) or os.path.isdir(source))
-        and shelf.name_for(source) == version.name
+        for name, (version, stays) in _on_other_bases().items()
+        if not stays and (source := version.tags.get(versions.SOURCE)) and is_readable(source, name)
     ]
+
+
+def staying_on_old_bases() -> list[str]:
+    return [name for name, (_, stays) in _on_other_bases().items() if stays]
+
+
+def held() -> list[dict[str, Any]]:
+    """The versions that wait for someone to decide: each is its model's newest, and lost most of the code."""
+    newest = {row["name"]: row for row in versions.listing()}
+    return [row for row in newest.values() if (row["declined"] or "").startswith(HELD)]

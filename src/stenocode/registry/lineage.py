@@ -25,6 +25,8 @@ def describe(snapshot: Snapshot, **settings: Any) -> dict[str, Any]:
     return {
         "sources": [asdict(repository) for repository in snapshot.repositories],
         "corpus_digest": snapshot.digest,
+        "content": snapshot.content,
+        "size_bytes": sum(language["size_bytes"] for language in snapshot.languages.values()),
         "code_version": code_version(),
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         **settings,

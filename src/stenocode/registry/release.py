@@ -8,8 +8,8 @@ from stenocode import progress, storage
 from stenocode.engine.bundle import Model, read_manifest
 from stenocode.errors import StenoError
 from stenocode.evaluation.metrics import flatten
-from stenocode.registry import checkup, shelf, versions
-from stenocode.registry.contest import Verdict
+from stenocode.evaluation.verdict import Verdict
+from stenocode.registry import checkup, losses, shelf, versions
 from stenocode.training.assembly import REPORT
 
 Result = dict[str, Any]
@@ -35,13 +35,15 @@ def describe(champion: Path, status: str, message: str, verdict: Verdict | None 
         "run_id": storage.read_json(champion / shelf.RECEIPT)["origin"],
         "bundle": str(champion),
         "report": str(champion / REPORT),
-        "comparison": verdict and {"method": verdict.method, "gain": verdict.gain},
+        "comparison": verdict and {"method": verdict.method, "gain": verdict.gain, "held": verdict.loss},
         "evaluation": read_manifest(champion)["evaluation"],
     }
 
 
 def _compared(compare: Callable[[Path, Path], Verdict], folder: Path, champion: Path) -> Verdict:
     try:
+        if loss := losses.find(*(read_manifest(each)["lineage"] for each in (folder, champion))):
+            return Verdict("the sizes of their code were compared", loss=loss)
         return compare(folder, champion)
     except StenoError:
         try:
@@ -51,27 +53,25 @@ def _compared(compare: Callable[[Path, Path], Verdict], folder: Path, champion: 
         raise
 
 
-def release(
-    folder: Path, tags: Mapping[str, str] | None = None, compare: Callable[[Path, Path], Verdict] | None = None
-) -> Result:
-    """Register a bundle that loads and answers, and promote it unless `compare` finds it worse than the champion."""
+def release(folder: Path, tags: Mapping[str, str], compare: Callable[[Path, Path], Verdict]) -> Result:
+    """Register a bundle that loads and answers, and promote it unless the verdict objects."""
     manifest = read_manifest(folder)
     name, history, found = manifest["name"], manifest["lineage"], manifest["evaluation"]
     with progress.bar("Trying the model in a clean process"):
         checkup.require(name, folder, "The new model")
-    champion = sound_champion(name) if compare else None
-    verdict = _compared(compare, folder, champion) if compare and champion else None
-    declined = {versions.DECLINED: f"it is worse: {verdict}"} if verdict and verdict.is_worse else {}
+    champion = sound_champion(name)
+    verdict = _compared(compare, folder, champion) if champion else None
+    objection = verdict.objection if verdict else None
     params = {key: value for key, value in history.items() if key not in ("sources", "base")}
     params |= {"sources": len(history["sources"]), "format": manifest["format"]}
     metrics = flatten(found["figures"]) | ({"gain": verdict.gain["value"]} if verdict and verdict.gain else {})
     with progress.bar("Registering in MLflow"):
-        tags = {**(tags or {}), **declined}
+        tags = {**tags, **({versions.DECLINED: objection} if objection else {})}
         number = versions.register(name, folder, metrics=metrics, params=params, report=folder / REPORT, tags=tags)
-        if champion and declined:
+        if champion and objection:
             message = (
-                f"Version {champion.name} of {name} stays the champion, since with the new version {number} "
-                f"{verdict}; `steno models promote {name} {number}` overrules that."
+                f"Version {number} of {name} is registered, but {objection}. So version {champion.name} stays the "
+                f"champion; `steno models promote {name} {number}` overrules that."
             )
             return describe(champion, "rejected", message, verdict)
         published = versions.promote(name, number, folder, checked=True)

@@ -11,23 +11,30 @@ from stenocode import layout, settings, storage
 from stenocode.corpus import identity, sources, store
 from stenocode.engine.bundle import read_manifest
 from stenocode.errors import StenoError
-from stenocode.registry import artifacts, shelf, tracking, versions
+from stenocode.registry import artifacts, local_layer, moves, naming, shelf, tracking, versions
 from stenocode.training import curves
+
+_KEEP = "keep"  # A model's tag in a shared registry: the number that its operator has configured.
 
 
 def _prune(client: mlflow.MlflowClient, name: str, keep: int, dry_run: bool) -> list[dict[str, Any]]:
     aliased = client.get_registered_model(name).aliases.values()
     found, champion = tracking.versions_of(name), tracking.champion(client, name)
-    kept = {*map(str, aliased), champion.tags.get(versions.REPLACED) if champion else None}
+    kept = {*map(str, aliased), champion.tags.get(versions.REPLACED) if champion and keep else None}
     needed = set()
     if name == shelf.BASE:
-        personal = mlflow.search_model_versions(filter_string=f"name LIKE '{shelf.PERSONAL}%'")
+        personal = mlflow.search_model_versions(filter_string=f"name LIKE '{naming.PERSONAL}%'")
         needed = {version.tags.get(versions.BASE) for version in personal} - {None}
-    old = [v for v in found[:-keep] if str(v.version) not in kept and v.tags.get(versions.DIGEST) not in needed]
+    old = [
+        v
+        for v in found[: max(len(found) - keep, 0)]
+        if str(v.version) not in kept and v.tags.get(versions.DIGEST) not in needed
+    ]
     if not dry_run:
         for version in old:
             client.delete_model_version(name, version.version)
-        artifacts.sweep(client, name, [str(version.run_id) for version in old])
+        artifacts.sweep(client, name, runs := [str(version.run_id) for version in old])
+        shelf.drop_versions(name, set(runs))
     return [{"name": name, "version": int(version.version)} for version in old]
 
 
@@ -41,8 +48,19 @@ def prune(names: Sequence[str], keep: int, dry_run: bool = False) -> list[dict[s
         for name in sorted(names or known, key=lambda name: name == shelf.BASE):  # Last, when fewer need it.
             with versions.turn(name):
                 deleted += _prune(client, name, keep, dry_run)
-    shelf.drop_unshared()
+    artifacts.drop_unshared()
     return deleted
+
+
+def prune_after_run(name: str, keep: int, is_configured: bool) -> None:
+    """In a shared registry, one member's default never deletes what the operator has chosen to keep."""
+    with suppress(tracking.NotAllowed):  # Deleting takes more rights than registering.
+        if tracking.is_shared():
+            with tracking.registry() as client:
+                if is_configured:
+                    client.set_registered_model_tag(name, _KEEP, str(keep))
+                keep = int(client.get_registered_model(name).tags.get(_KEEP, keep))
+        prune([name], keep)
 
 
 def _base_has(ids: set[str]) -> bool:
@@ -65,31 +83,43 @@ def _unregister(client: mlflow.MlflowClient, name: str) -> None:
     artifacts.sweep(client, name, [run.info.run_id for run in runs])
     for run in artifacts.runs_named(tracking.experiment(client, curves.EXPERIMENT), name):
         artifacts.delete_run(client, run)
-    shelf.drop_unshared()
+    artifacts.drop_unshared()
     if name in tracking.aliases():
         client.delete_registered_model(name)
 
 
-def remove(source: str) -> dict[str, Any]:
-    """Delete a repository's model, data and reports. It may be named by its model's name. Safe to run again."""
-    by_name = source.startswith(shelf.PERSONAL) and source.replace("-", "").isalnum()
-    name = source if by_name else shelf.name_for(source)
-    with storage.locked(f"run-{name}"), tracking.registry() as client, versions.turn(name):
+def _remove_model(client: mlflow.MlflowClient, name: str, places: set[str]) -> tuple[list[int], set[str]]:
+    """Returns its versions, and the ids of all that it was read from."""
+    with storage.locked(f"run-{name}"), versions.turn(name):
         found = tracking.versions_of(name)
-        places = {v.tags[versions.SOURCE] for v in found if versions.SOURCE in v.tags} | (
-            set() if by_name else {source}
-        )
-        ids = {identity.repository_id(place) for place in places}
-        keys = {sources.named(place).key for place in places}
-        stored = any((store.folder() / "repositories" / identity.slug(key)).exists() for key in keys | ids)
-        if not (stored or name in tracking.aliases() or shelf.current(name)):
-            raise StenoError(f"Nothing was learned from {source}; `steno models list` shows the models.")
+        places = places | {v.tags[versions.SOURCE] for v in found if versions.SOURCE in v.tags}
+        ids = {id for record in moves.records() if record.name == name for id in record.addresses}
+        ids |= {id for place in places for id in identity.addresses(identity.places(place))}
+        ids |= {sources.named(place).key for place in places}
+        ids |= set(map(str, local_layer.remove(ids)))
+        store.forget(ids)
         for id in ids:
-            store.forget(keys, id)
             _remove_evaluations(id)
         for part in ("datasets", "training", "work"):
             for folder in list((settings.home() / part).glob(f"{name}*")):
                 storage.remove(folder)
         shelf.remove(name)
         _unregister(client, name)
-    return {"name": name, "versions": [int(version.version) for version in found], "in_base": _base_has(ids)}
+    return [int(version.version) for version in found], ids
+
+
+def remove(source: str) -> dict[str, Any]:
+    """Delete a repository's model, data and reports. It may be named by its model's name. Safe to run again."""
+    by_name = source.startswith(naming.PERSONAL) and source.replace("-", "").isalnum()
+    with tracking.registry() as client:
+        known = list({record.name: record for record in (*shelf.records(), *moves.records())}.values())
+        names = [record.name for record in known if record.name == source] if by_name else moves.find(source, known)
+        if not names:
+            keys = [] if by_name else [sources.named(source).key, identity.repository_id(source)]
+            stored = any((store.folder() / "repositories" / identity.slug(key)).exists() for key in keys)
+            if not (stored or (keys and local_layer.find(source))):
+                raise StenoError(f"Nothing was learned from {source}; `steno models list` shows the models.")
+            names = [naming.after(keys[1])]
+        removed = [_remove_model(client, name, set() if by_name else {source}) for name in names]
+    numbers, ids = [number for each, _ in removed for number in each], set[str]().union(*(ids for _, ids in removed))
+    return {"name": names[0], "versions": numbers, "in_base": _base_has(ids)}

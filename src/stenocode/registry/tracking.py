@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from urllib.parse import unquote
 
 import mlflow
 import requests
@@ -26,12 +27,25 @@ _STORED_PATHS = {
     "logged_models": "artifact_location",
     "model_versions": "storage_location",
 }
+_OUR_MODELS = "name LIKE 'steno-%'"
 _OUR_ROOTS = "SELECT artifact_location FROM experiments WHERE artifact_location LIKE 'file:%/mlruns/artifacts'"
+
+
+class NotAllowed(StenoError):
+    """The user may read the registry, and not make this change."""
 
 
 def local_store() -> Path | None:
     """The folder of the default store, or None when the user has configured another."""
     return None if settings.variable("MLFLOW_TRACKING_URI") else settings.home() / "mlruns"
+
+
+def is_shared() -> bool:
+    """Whether others may read what is registered. The home's own store is not shared, under whatever name."""
+    address = settings.variable("MLFLOW_TRACKING_URI")
+    if not address or not address.startswith("sqlite:///"):
+        return bool(address)
+    return Path(unquote(address.removeprefix("sqlite:///"))).resolve() != settings.home() / "mlruns" / "mlflow.db"
 
 
 def _follow_move(store: Path) -> None:
@@ -53,7 +67,7 @@ def _failure(error: Exception) -> StenoError:
     cause = getattr(error, "error_code", type(error).__name__)  # The full message may hold the address's password.
     if store := local_store():
         return StenoError(f"The MLflow registry in {store} failed ({cause}); check that its disk has room.")
-    return StenoError(
+    return (NotAllowed if cause == "PERMISSION_DENIED" else StenoError)(
         f"The MLflow registry does not answer or refuses ({cause}); "
         "check MLFLOW_TRACKING_URI and its credentials, and run again."
     )
@@ -131,8 +145,12 @@ def versions_of(name: str) -> list[ModelVersion]:
 
 def aliases() -> dict[str, dict[str, int]]:
     """For each of our models, the version that each alias names."""
-    models = mlflow.search_registered_models(filter_string="name LIKE 'steno-%'")
+    models = mlflow.search_registered_models(filter_string=_OUR_MODELS)
     return {model.name: {alias: int(number) for alias, number in model.aliases.items()} for model in models}
+
+
+def model_tags() -> dict[str, dict[str, str]]:
+    return {model.name: dict(model.tags) for model in mlflow.search_registered_models(filter_string=_OUR_MODELS)}
 
 
 def run_page(client: mlflow.MlflowClient, run_id: str) -> str | None:

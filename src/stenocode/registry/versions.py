@@ -21,8 +21,10 @@ DIGEST = "digest"  # Of its bundle.
 BASE = "base"  # The digest of the base that a personal model was built on.
 SOURCE = "source"  # Where a personal model's repository was read from.
 INPUTS = "inputs"  # A digest of all that it was built from.
+CODE = "code"  # A digest of the user's part of that: the code and the settings.
 REPLACED = "replaced"  # The champion before it.
 DECLINED = "declined"  # Why it is not the champion, if that was decided.
+ROLLED_BACK = "it was rolled back"
 
 
 def turn(name: str) -> AbstractContextManager[None]:
@@ -42,6 +44,7 @@ def register(
 ) -> int:
     """Log the folder as a pyfunc model, and return the new version's number. The version appears last, whole."""
     with tracking.registry() as client, turn(name), storage.scratch(f"{name}.register") as work:
+        artifacts.separate()
         artifacts.sweep(client, name)
         with mlflow.start_run(experiment_id=tracking.experiment(client, tracking.EXPERIMENT), run_name=name) as run:
             mlflow.log_params({key: str(value)[:500] for key, value in (params or {}).items()})
@@ -77,7 +80,7 @@ def _crown(client: mlflow.MlflowClient, version: ModelVersion, bundle: Path, old
     if DECLINED in version.tags:
         client.delete_model_version_tag(name, version.version, DECLINED)
     if old and int(old.version) > int(version.version):  # Or the next scheduled run would bring it back.
-        client.set_model_version_tag(name, old.version, DECLINED, "it was rolled back")
+        client.set_model_version_tag(name, old.version, DECLINED, ROLLED_BACK)
     return _publish(version, bundle)
 
 
@@ -113,6 +116,7 @@ def rollback(name: str) -> Path:
 def pull(name: str) -> Path | None:
     """The registry's champion in the local model folder, fetched and tried unless it is there already."""
     with tracking.registry() as client:
+        artifacts.separate()
         if tracking.champion(client, name) is None:  # A name that a user typed is not yet known to be fit for a lock.
             return None
         with turn(name):

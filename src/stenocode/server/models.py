@@ -19,13 +19,14 @@ from stenocode.corpus.identity import checkout_of
 from stenocode.corpus.ignore import is_ignored
 from stenocode.errors import StenoError
 from stenocode.languages import LANGUAGES
-from stenocode.registry import shelf
+from stenocode.registry import local_layer, shelf
 from stenocode.server.buffers import without_secrets
 
 if TYPE_CHECKING:
     from stenocode.engine.engine import Engine
 
 T = TypeVar("T")
+Key = tuple[str, str | None]  # The names of a model and of the local layer over it.
 
 _MOST_ENGINES = 3
 _MOST_CLOSED_FILES = 50
@@ -40,6 +41,7 @@ class Origin:
     folder: Path | None
     names: tuple[str, ...]  # The models that could serve it, best first.
     is_ignored: bool
+    layers: tuple[str, ...] = ()  # The local layers that could lie over that model, likewise.
 
 
 @dataclass(frozen=True)
@@ -57,18 +59,20 @@ def _locate(path: Path | None, workspaces: list[Path]) -> Origin:
     folders: list[Path] = []
     for start in [*([path.parent] if path else []), *workspaces[:1]]:
         folders += [top] if (top := checkout_of(start.resolve())) else [start, *start.parents]
-    names = dict.fromkeys([*map(shelf.name_for, dict.fromkeys(folders)), shelf.BASE])
-    return Origin(folders[0] if folders else None, tuple(names), path is not None and is_ignored(path))
+    folders = list(dict.fromkeys(folders))
+    names = dict.fromkeys([*(shelf.name_for(folder, borrowing=True) for folder in folders), shelf.BASE])
+    ignored, layers = path is not None and is_ignored(path), tuple(map(local_layer.name_for, folders))
+    return Origin(folders[0] if folders else None, tuple(names), ignored, layers)
 
 
 class Models:
     def __init__(self, warn: Callable[[str], None]) -> None:
         self._warn = warn
         self._worker = ThreadPoolExecutor(1, "engine")
-        self._loading: dict[str, tuple[object, asyncio.Future[Model | None]]] = {}
+        self._loading: dict[Key, tuple[object, asyncio.Future[Model | None]]] = {}
         self._pulls: dict[Path | None, tuple[float, subprocess.Popen[bytes]]] = {}
         # These three belong to the worker.
-        self._models: dict[str, Model] = {}
+        self._models: dict[Key, Model] = {}
         self._lessons: dict[str, tuple[Origin, dict[str, str]]] = {}
         self._closed: dict[str, None] = {}
 
@@ -78,15 +82,16 @@ class Models:
     async def serving(self, origin: Origin) -> Model | None:
         """The champion for a document. Asking costs a small file read, so nothing has to watch the folder."""
         self._pull(origin.folder)
+        layer_name, layer = next(((name, at) for name in origin.layers if (at := shelf.current(name))), (None, None))
         for name in origin.names:
             if (folder := shelf.current(name)) is None:
                 continue
             # A damaged version is restored under the same path, as a new folder.
-            stamp = folder, folder.stat().st_ino if folder.exists() else None
-            known = self._loading.pop(name, None)
+            key, stamp = (name, layer_name), [(at, at.stat().st_ino) for at in (folder, layer) if at and at.exists()]
+            known = self._loading.pop(key, None)
             if known is None or known[0] != stamp:
-                known = stamp, asyncio.ensure_future(self._load(name, folder))
-            self._loading[name] = known
+                known = stamp, asyncio.ensure_future(self._load(key, folder, layer))
+            self._loading[key] = known
             while len(self._loading) > _MOST_ENGINES:
                 del self._loading[oldest := next(iter(self._loading))]
                 self._worker.submit(self._models.pop, oldest, None)
@@ -120,29 +125,29 @@ class Models:
         for _, process in self._pulls.values():
             process.terminate()
 
-    async def _load(self, name: str, folder: Path) -> Model | None:
+    async def _load(self, key: Key, folder: Path, layer: Path | None) -> Model | None:
         try:
-            return await self.run(lambda: self._open(name, folder))
+            return await self.run(lambda: self._open(key, folder, layer))
         except Exception as error:  # Whatever is wrong with a new version, the one before it still works.
-            self._warn(f"Stenocode could not load {name} and goes on without that version: {error}")
-            return self._models.get(name)
+            self._warn(f"Stenocode could not load {key[0]} and goes on without that version: {error}")
+            return self._models.get(key)
 
-    def _open(self, name: str, folder: Path) -> Model:
+    def _open(self, key: Key, folder: Path, layer: Path | None) -> Model:
         from stenocode.engine.engine import Engine
 
-        engine = Engine(folder)
-        for key, (origin, texts) in self._lessons.items():
-            for language, text in texts.items() if name in origin.names else ():
-                engine.learn(f"{language}:{key}", text, language)
-        self._models[name] = Model(engine, _abbreviations(engine))
-        return self._models[name]
+        engine = Engine(shelf.verified(folder), layer=layer and shelf.verified(layer))
+        for document, (origin, texts) in self._lessons.items():
+            for language, text in texts.items() if key[0] in origin.names else ():
+                engine.learn(f"{language}:{document}", text, language)
+        self._models[key] = Model(engine, _abbreviations(engine))
+        return self._models[key]
 
     def _learn(self, key: str, origin: Origin, texts: dict[str, str]) -> None:
         _, earlier = self._lessons.pop(key, (origin, {}))
         self._closed.pop(key, None)
         if texts:
             self._lessons[key] = origin, texts
-        for name, model in self._models.items():
+        for (name, _), model in self._models.items():
             model.abbreviations.update(_abbreviations(model.engine))  # The person may have pinned or banned a word.
             for language in earlier.keys() - texts.keys():
                 model.engine.forget(f"{language}:{key}")

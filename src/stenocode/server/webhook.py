@@ -3,6 +3,8 @@
 import asyncio
 import hmac
 import json
+import math
+import threading
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,13 +15,15 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from stenocode.corpus import identity
+from stenocode.corpus import github, identity
 
 MOST_BYTES = 25 * 2**20  # GitHub sends no more.
 PER_MINUTE, FORGERIES_PER_MINUTE = 600, 30
 _USUAL_BYTES = 2**20
 _READ_SECONDS = 10
 _REMEMBERED = 10_000
+_ASK_EVERY_SECONDS, _ANSWER_SECONDS = 600, 5  # GitHub waits 10 s for our answer.
+_NOT_OURS = "Ignored: the repository is not in the config file."
 
 
 class _Refusal(Exception):
@@ -53,6 +57,8 @@ class Receiver:
     def __init__(self, secret: str, sources: Sequence[str], pushed: Callable[[str], None]) -> None:
         self._secret, self._pushed = secret, pushed
         self._sources = {identity.repository_id(source): source for source in sources}
+        self._numbered: dict[str, str] = {}  # GitHub's numbers for the sources, which outlast a rename.
+        self._asked_at, self._asking = -math.inf, threading.Lock()
         self._deliveries: dict[str, None] = {}
         # Two allowances, so that a stranger's flood cannot use up GitHub's.
         self._signed, self._forged = _Allowance(PER_MINUTE), _Allowance(FORGERIES_PER_MINUTE)
@@ -61,7 +67,7 @@ class Receiver:
 
     async def _receive(self, request: Request) -> JSONResponse:
         try:
-            status, message = self._act(request, await self._verified(request))
+            status, message = await self._act(request, await self._verified(request))
         except _Refusal as refusal:
             status, message = refusal.args
         return JSONResponse({"message": message}, status, {"Retry-After": "60"} if status == 429 else None)
@@ -99,9 +105,25 @@ class Receiver:
     def _source(self, repository: dict[str, Any]) -> str | None:
         urls = [url for key in ("clone_url", "html_url", "ssh_url") if (url := repository.get(key))]
         ids = map(identity.normalize, urls or [f"github:{repository['full_name']}"])
-        return next((self._sources[id] for id in ids if id in self._sources), None)
+        number = str(repository.get("id"))
+        source = next((self._sources[id] for id in ids if id in self._sources), self._numbered.get(number))
+        if source and "id" in repository:
+            self._numbered[number] = source
+        return source
 
-    def _act(self, request: Request, body: bytes) -> tuple[int, str]:
+    def _queue_if_renamed(self, number: str) -> bool:
+        """Ask GitHub for the numbers of the sources that have not pushed yet: one may have this push's."""
+        with self._asking:
+            if time.monotonic() - self._asked_at > _ASK_EVERY_SECONDS:
+                self._asked_at, known = time.monotonic(), set(self._numbered.values())
+                for id, source in self._sources.items():
+                    if source not in known and (found := github.current(id)):
+                        self._numbered[found] = source
+        if number in self._numbered:
+            self._pushed(self._numbered[number])
+        return number in self._numbered
+
+    async def _act(self, request: Request, body: bytes) -> tuple[int, str]:
         if request.headers.get("x-github-event") != "push":
             return 200, "Ignored: it is not a push."
         if (delivery := request.headers.get("x-github-delivery", "")[:100]) and delivery in self._deliveries:
@@ -113,11 +135,18 @@ class Receiver:
             source = self._source(push["repository"])
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return 400, "The body is not GitHub's push payload."
-        if source is None:
-            return 200, "Ignored: the repository is not in the config file."
         if not on_default or push.get("deleted"):
             return 200, "Ignored: it is not a push to the default branch."
-        self._pushed(source)
+        if source:
+            self._pushed(source)
+        elif "id" not in push["repository"]:
+            return 200, _NOT_OURS
+        else:
+            asking = asyncio.ensure_future(asyncio.to_thread(self._queue_if_renamed, str(push["repository"]["id"])))
+            if not (await asyncio.wait([asking], timeout=_ANSWER_SECONDS))[0]:
+                return 202, "Queued, if it turns out to be a configured repository under a new name."
+            if not asking.result():
+                return 200, _NOT_OURS
         self._deliveries[delivery] = None
         if len(self._deliveries) > _REMEMBERED:
             del self._deliveries[next(iter(self._deliveries))]

@@ -15,6 +15,7 @@ from stenocode.datasets import documents
 from stenocode.datasets.abbreviations import SetRule
 from stenocode.datasets.cases import Sample
 from stenocode.datasets.documents import Document, grouped
+from stenocode.engine import layer
 from stenocode.engine.backbone import Backbone
 from stenocode.engine.bundle import Model, read_manifest, write_manifest
 from stenocode.engine.knowledge import Knowledge
@@ -22,7 +23,7 @@ from stenocode.evaluation import findings, report
 from stenocode.evaluation.findings import Findings
 from stenocode.evaluation.harness import Trial, personal_trial, without
 from stenocode.languages import LANGUAGES
-from stenocode.registry import lineage, shelf
+from stenocode.registry import lineage, local_layer, naming, shelf
 from stenocode.training import rankers, scenes
 from stenocode.training.counting import base_knowledge, personal_knowledge
 from stenocode.training.export import export_backbone
@@ -77,22 +78,23 @@ def base_files(snapshot: Snapshot) -> pl.DataFrame:
     return files.with_columns(by_family=enough, held_out=pl.when(enough).then(by_family).otherwise(by_file))
 
 
-def _familiar(name: str, language: str) -> list[str]:
-    """The set that users of the current champion have learned."""
-    folder = shelf.current(name)
-    if (
-        folder is None
-        or not (folder / "languages" / language / ("corpus" if name == shelf.BASE else "repository")).exists()
-    ):
+def _familiar(champion: Path | None, language: str, scope: str) -> list[str]:
+    """The set that users of the champion have learned."""
+    if champion is None or not (champion / "languages" / language / scope).exists():
         return []
-    return list(storage.read_json(folder / "languages" / language / "abbreviations.json"))
+    return list(storage.read_json(champion / "languages" / language / "abbreviations.json"))
 
 
-def _count_corpus(files: Sequence[Document], rule: SetRule, description: str) -> dict[str, Knowledge]:
+def _count_corpus(
+    files: Sequence[Document], rule: SetRule, champion: Path | None, description: str
+) -> dict[str, Knowledge]:
     by_language = grouped(files, "language")
     return {
         name: base_knowledge(
-            list(grouped(by_language.get(name, []), "repository").values()), language, rule, _familiar(shelf.BASE, name)
+            list(grouped(by_language.get(name, []), "repository").values()),
+            language,
+            rule,
+            _familiar(champion, name, "corpus"),
         )
         for name, language in progress.track(LANGUAGES.items(), description)
     }
@@ -118,7 +120,13 @@ def _datasets(name: str) -> Path:
 
 
 def build_base(
-    snapshot: Snapshot, files: pl.DataFrame, weights: Path, recipe: Recipe, options: Options, folder: Path
+    snapshot: Snapshot,
+    files: pl.DataFrame,
+    weights: Path,
+    recipe: Recipe,
+    options: Options,
+    folder: Path,
+    champion: Path | None = None,
 ) -> None:
     """`files` come from `base_files`, and `weights` is a Llama-format folder that has not seen the held-out ones."""
     with progress.bar("Exporting the backbone to int8"):
@@ -137,9 +145,11 @@ def build_base(
     method = findings.BASE if files["by_family"].all() else findings.BASE_FILES
     found = findings.too_small(method)
     if seen and held_out:
-        trial = Trial(replace(model, knowledge=_count_corpus(seen, rule, "Counting the training files")), held_out)
+        trial = Trial(
+            replace(model, knowledge=_count_corpus(seen, rule, champion, "Counting the training files")), held_out
+        )
         found = findings.measure(method, [(trial, _BASE_SAMPLE)], _BASE_TIMED, _datasets(shelf.BASE))
-    model = replace(model, knowledge=_count_corpus(seen + held_out, rule, "Counting all files"))
+    model = replace(model, knowledge=_count_corpus(seen + held_out, rule, champion, "Counting all files"))
     model.save_rankers(folder)
     model.save_knowledge(folder)
     history = lineage.describe(snapshot, backbone=asdict(recipe), abbreviations=asdict(rule), effort=effort)
@@ -150,27 +160,52 @@ def repository_files(snapshot: Snapshot) -> pl.DataFrame:
     return _within(snapshot, _REPOSITORY_BYTES, _REPOSITORY_BYTES)
 
 
-def build_personal(snapshot: Snapshot, name: str, base_folder: Path, rule: SetRule, folder: Path) -> None:
-    """The base with the repository's counts and abbreviations: measured on a fifth of the files, then given all."""
-    base_history, base = read_manifest(base_folder)["lineage"], Model.load(base_folder)
+def _own_counts(base: Model, files: Sequence[Document], rule: SetRule, champion: Path | None) -> dict[str, Knowledge]:
+    """For each language of the files, the repository's tables alone, and its set."""
+    found = {}
+    for name, each in grouped(files, "language").items():
+        counted = personal_knowledge(base.knowledge[name], each, rule, _familiar(champion, name, "repository"))
+        own = {scope: table for scope, table in counted.tables.items() if scope.startswith("repository")}
+        found[name] = replace(counted, tables=own)
+    return found
+
+
+def build_personal(
+    snapshot: Snapshot, name: str, start: Path, rule: SetRule, folder: Path, champion: Path | None = None
+) -> None:
+    """The base with the repository's counts and abbreviations: measured on a fifth of the files, then given all.
+
+    `start` is a base, or a personal bundle whose base and backbone are to be kept.
+    """
+    earlier = read_manifest(start)["lineage"]
+    origin = earlier.get("base") or {"version": start.name, **earlier}
+    base = without(without(Model.load(start), "repository"), "repository-shapes")
     with progress.bar("Counting the repository"):
         files = documents.lex(repository_files(snapshot))
-        by_language = grouped(files, "language")
-        knowledge = {
-            language: personal_knowledge(each, by_language.get(language, []), rule, _familiar(name, language))
-            for language, each in base.knowledge.items()
-        }
-    seen = lineage.learned_from(base_history, snapshot)
+        knowledge = _own_counts(base, files, rule, champion)
+    seen = lineage.learned_from(origin, snapshot)
     method = findings.PERSONAL + findings.SEEN * seen
     found = findings.too_small(method)
     if len(files) >= findings.LEAST_FILES and all(documents.hold_out(files)):
         trial = personal_trial(without(base, "corpus") if seen else base, files, rule)
         found = findings.measure(method, shared(_PERSONAL_SAMPLE, trial), _PERSONAL_TIMED, _datasets(name))
-    ignored = shutil.ignore_patterns(WEIGHTS, shelf.RECEIPT)
-    shutil.copytree(base_folder, folder, copy_function=shelf.link_or_copy, ignore=ignored, dirs_exist_ok=True)
-    for language in by_language:
-        own = {scope: table for scope, table in knowledge[language].tables.items() if scope.startswith("repository")}
-        replace(knowledge[language], tables=own).save(folder / "languages" / language)
-    origin = {"version": base_folder.name, **base_history}
-    history = lineage.describe(snapshot, abbreviations=asdict(rule), base=origin)
-    finish(folder, name, replace(base, knowledge={each: knowledge[each] for each in by_language}), found, history)
+    ignored = shutil.ignore_patterns(WEIGHTS, shelf.RECEIPT, "repository*")
+    shutil.copytree(start, folder, copy_function=shelf.link_or_copy, ignore=ignored, dirs_exist_ok=True)
+    for language, each in knowledge.items():
+        each.save(folder / "languages" / language)
+    tuned = {"fine_tuning": earlier["fine_tuning"]} if "fine_tuning" in earlier else {}
+    history = lineage.describe(snapshot, abbreviations=asdict(rule), base=origin, **tuned)
+    finish(folder, name, replace(base, knowledge=knowledge), found, history)
+
+
+def build_layer(snapshot: Snapshot, tree: Path, under: Path, rule: SetRule) -> Path:
+    """Count a working tree into its local layer, unless that is up to date. `under` is the bundle that serves it."""
+    current = local_layer.find(tree)
+    if current and not shelf.is_whole(current):
+        current = None
+    if current and storage.read_json(current / layer.FILE)["content"] == snapshot.content:
+        return current
+    with progress.bar("Counting the working tree"), storage.scratch(f"{naming.after(str(tree))}.layer") as folder:
+        files = documents.lex(repository_files(snapshot))
+        layer.save(folder, _own_counts(Model.load(under), files, rule, current), snapshot.content)
+        return local_layer.publish(tree, folder)

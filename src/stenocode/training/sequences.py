@@ -1,7 +1,10 @@
 """From files to the rows of tokens that the loop reads."""
 
+import random
+import re
 import zlib
 from collections.abc import Iterator
+from string import ascii_letters
 
 import numpy as np
 import polars as pl
@@ -10,11 +13,12 @@ from tokenizers import Tokenizer
 from stenocode import languages, progress
 from stenocode.datasets.substitution import Substitution
 from stenocode.errors import StenoError
-from stenocode.languages.tokens import COMMENT, NEWLINE
+from stenocode.languages.tokens import COMMENT, NEWLINE, STRING, WORD
 from stenocode.training.job import LENGTH
 
 _PIECE_CHARACTERS = 8000
 _FEWEST_ROWS = 8
+_OPENING = re.compile("[A-Za-z]{0,2}(?:\"\"\"|'''|[\"'`])|/")
 
 
 class TooLittleData(StenoError):
@@ -50,9 +54,19 @@ def _pieces(text: str, language: str) -> Iterator[str]:
     yield text[start:]
 
 
-def _without_comments(text: str, language: str) -> str:
-    """The engine leaves comments out of its window, so no model spends its budget on them."""
-    marked = "".join("\0" if kind == COMMENT else token for kind, token in languages.named(language).lex(text))
+def _stand_in(string: str, names: list[str], rng: random.Random) -> str:
+    """Its quotes, around some of the code's own names."""
+    opening = match[0] if (match := _OPENING.match(string)) else ""
+    return opening + " ".join(rng.choices(names, k=rng.randint(1, 3))) + opening.lstrip(ascii_letters)
+
+
+def _code_only(text: str, language: str) -> str:
+    """Weights are registered, and can learn a secret by heart. So they meet no comment, and no string as written."""
+    tokens, rng = languages.named(language).lex(text), random.Random(len(text))
+    names = [token for kind, token in tokens if kind == WORD] or ["text"]
+    marked = "".join(
+        "\0" if kind == COMMENT else _stand_in(token, names, rng) if kind == STRING else token for kind, token in tokens
+    )
     lines = (line.replace("\0", "").rstrip() or None if "\0" in line else line for line in marked.split("\n"))
     return "\n".join(line for line in lines if line is not None)
 
@@ -62,7 +76,7 @@ def texts(files: pl.DataFrame, substitution: Substitution | None, seed: int) -> 
     rows = []
     for repository, path, language, text in progress.track(files.rows(), "Preparing the training text"):
         for piece in _pieces(text, language):
-            masked = substitution.open(piece, language).context if substitution else _without_comments(piece, language)
+            masked = substitution.open(piece, language).context if substitution else _code_only(piece, language)
             if masked.strip():
                 rows.append((repository, path, language, masked))
     frame = pl.DataFrame(rows, schema=dict.fromkeys(files.columns, pl.String), orient="row")

@@ -1,7 +1,7 @@
 """The second stage of personalizing: a fine-tuned backbone, which must beat the budget-0 model on held-out files."""
 
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,8 @@ from stenocode.engine.bundle import MANIFEST, Model, read_manifest
 from stenocode.engine.engine import Engine
 from stenocode.evaluation import findings, paired
 from stenocode.evaluation.harness import answer, personal_trial, without
-from stenocode.evaluation.metrics import RECIPROCAL_RANK, Figure
+from stenocode.evaluation.metrics import RECIPROCAL_RANK
+from stenocode.evaluation.verdict import Verdict
 from stenocode.registry import lineage, shelf
 from stenocode.training import assembly, pretrained
 from stenocode.training.backbones import Tuned
@@ -26,21 +27,6 @@ from stenocode.training.sequences import TooLittleData
 
 _SAMPLE, _TIMED = Sample(200, 300, 15, ("letters", "shorthand")), 24
 _FEWEST_HELD_OUT_LINES = 100
-
-
-@dataclass(frozen=True)
-class Verdict:
-    gain: Figure
-    """In the mean reciprocal rank of expansions and completions, on the same held-out cases."""
-
-    @property
-    def wins(self) -> bool:
-        return self.gain["value"] > 0
-
-    def __str__(self) -> str:
-        value, low, high, n = self.gain["value"], self.gain["low"], self.gain["high"], self.gain["n"]
-        outcome = "so it replaces the budget-0 version" if self.wins else "so the budget-0 version stays"
-        return f"Fine-tuning changed held-out MRR by {value:+.3f} ({low:+.3f} to {high:+.3f}, n = {n:,}), {outcome}."
 
 
 def base_weights(base_folder: Path) -> Path:
@@ -76,10 +62,13 @@ def build_tuned(
     before = answer(Engine(trial.model), cases.filter(judged), "Measuring the budget-0 model")
     trial = replace(trial, model=replace(trial.model, backbone=Backbone(folder / "backbone")))
     after = answer(Engine(trial.model), cases, "Measuring the fine-tuned model")
-    verdict = Verdict(paired.gain(before, after.filter(judged), RECIPROCAL_RANK))
-    if verdict.wins:
+    gain = paired.gain(before, after.filter(judged), RECIPROCAL_RANK)
+    verdict = Verdict("both backbones were tested on the files that fine-tuning never saw", gain, must_gain=True)
+    if not verdict.objection:
         manifest = read_manifest(untuned_folder)
-        found = findings.condense(f"{manifest['evaluation']['method']} {verdict}", after, trial.timings(_TIMED))
+        found = findings.condense(
+            f"{manifest['evaluation']['method']} With fine-tuning, {verdict}.", after, trial.timings(_TIMED)
+        )
         ignored = shutil.ignore_patterns("backbone", MANIFEST, assembly.REPORT, shelf.RECEIPT)
         shutil.copytree(untuned_folder, folder, copy_function=shelf.link_or_copy, ignore=ignored, dirs_exist_ok=True)
         history = manifest["lineage"] | {"fine_tuning": describe(tuned, verdict)}
@@ -91,4 +80,4 @@ def build_tuned(
 
 def describe(tuned: Tuned, verdict: Verdict) -> dict[str, Any]:
     kept = {key: tuned.summary[key] for key in ("tokens", "seconds", "device", "dtype")}
-    return {"adapters": tuned.adapter is not None, **kept, "gain": verdict.gain, "won": verdict.wins}
+    return {"adapters": tuned.adapter is not None, **kept, "gain": verdict.gain, "won": not verdict.objection}

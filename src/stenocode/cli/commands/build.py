@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from stenocode import orchestration
 from stenocode.cli.commands.corpus import add_source, add_sources, source, sources_from
-from stenocode.cli.declare import Commands, command, positive, show
+from stenocode.cli.declare import Commands, command, count, positive, show
 from stenocode.errors import StenoError
 from stenocode.training import recipe
 
@@ -59,6 +59,8 @@ def _personalize(arguments: argparse.Namespace) -> None:
     from stenocode.flows.personalize import personalize
 
     result = runtime.run(personalize, arguments.source, arguments.budget, _set_rule(arguments))
+    if result["status"] == "local":  # The figures are those of the model beneath the layer.
+        return show(arguments, result, result["message"])
     _show(arguments, result, result["message"])
 
 
@@ -72,10 +74,6 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     sample = Sample(arguments.lines, arguments.events, arguments.suggestions, tuple(arguments.typists or LINE_TASKS))
     result = evaluate(Request(arguments.sources, bundle, sample, arguments.personal))
     _show(arguments, result, f"Evaluated {result['model']}.")
-
-
-def _count(text: str) -> int:
-    return 0 if text == "0" else positive(text)
 
 
 def register(commands: Commands) -> None:
@@ -97,7 +95,7 @@ def register(commands: Commands) -> None:
     add("--repo", metavar="SOURCE", type=source, help="measure this repository's model, not the base")
     add("--personal", action="store_true", help="personalize to 80%% of each repository, and test on the rest")
     for name, default in (("lines", 300), ("events", 300), ("suggestions", 60)):
-        add(f"--{name}", type=_count, default=default, metavar="N", help="per language (default: %(default)s)")
+        add(f"--{name}", type=count, default=default, metavar="N", help="per language (default: %(default)s)")
     typists = ("letters", "shorthand", "letters_in_full", "shorthand_in_full", "shorthand_longer")
     add(
         "--typist", dest="typists", action="append", choices=typists, help="type the lines only so (default: every way)"

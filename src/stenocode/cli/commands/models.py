@@ -6,7 +6,8 @@ from typing import Any
 
 from stenocode import orchestration, progress
 from stenocode.cli.commands.corpus import source
-from stenocode.cli.declare import Commands, columns, command, positive, show
+from stenocode.cli.declare import Commands, columns, command, count, positive, show
+from stenocode.corpus import identity
 from stenocode.errors import StenoError
 from stenocode.registry import shelf
 
@@ -55,9 +56,12 @@ def _rollback(arguments: argparse.Namespace) -> None:
 
 
 def _pull(arguments: argparse.Namespace) -> None:
-    from stenocode.registry import checkup, versions
+    from stenocode.registry import checkup, moves, naming, versions
 
-    names = arguments.names or [shelf.BASE, shelf.GATES, shelf.name_for(arguments.repo or Path.cwd()), *shelf.names()]
+    repo, known = str(arguments.repo or Path.cwd()), moves.records()
+    own = [] if arguments.names else moves.find(repo, known)[:1]
+    personal = own or [record.name for record in naming.kin(identity.places(repo), known)[:1]]
+    names = arguments.names or [shelf.BASE, shelf.GATES, *personal, *shelf.names()]
     found: list[Path] = []
     refused = []
     for name in dict.fromkeys(names):
@@ -65,6 +69,7 @@ def _pull(arguments: argparse.Namespace) -> None:
             found += filter(None, [versions.pull(name)])
         except checkup.Unusable as error:  # The other models are still worth having.
             refused.append(str(error))
+    moves.pull_records(repo, own)
     if refused or not found:
         missing = "The registry has no such champion; check MLFLOW_TRACKING_URI and `steno models list`."
         raise StenoError(" ".join(refused) or missing)
@@ -89,7 +94,8 @@ def _prune(arguments: argparse.Namespace) -> None:
     from stenocode.operations import config
     from stenocode.registry import retention
 
-    rows = retention.prune(arguments.names, arguments.keep or config.load().keep, arguments.dry_run)
+    keep = config.load().keep if arguments.keep is None else arguments.keep
+    rows = retention.prune(arguments.names, keep, arguments.dry_run)
     verb = "Would delete" if arguments.dry_run else "Deleted"
     lines = [f"{verb} version {row['version']} of {row['name']}." for row in rows]
     show(arguments, rows, "\n".join(lines) or "There is nothing to prune.")
@@ -131,7 +137,8 @@ def register(commands: Commands) -> None:
 
     add = command(actions, "prune", "Delete old versions that nothing needs", _prune).add_argument
     add("names", metavar="NAME", nargs="*", help="default: every model")
-    add("--keep", type=positive, metavar="N", help="the newest versions to keep of each (default: the config's, or 5)")
+    keep = "the newest versions to keep of each (default: the config's, or 5). With 0, the way back goes too"
+    add("--keep", type=count, metavar="N", help=keep)
     add("--dry-run", action="store_true", help="only say what would be deleted")
 
     remove = command(actions, "remove", "Delete all that was learned from one repository alone", _remove)

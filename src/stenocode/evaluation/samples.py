@@ -1,0 +1,47 @@
+"""The sample lines that a report shows. A report is registered with its model, so they hold code and no text."""
+
+from typing import Any
+
+import polars as pl
+
+from stenocode.languages import LANGUAGES
+from stenocode.languages.tokens import COMMENT, NUMBER, STRING
+
+_ERRORS_PER_KIND = 4
+_EXAMPLES_PER_MODE = 3  # Drawn at random, right or wrong, from lines that save at least this many characters:
+_EXAMPLE_SAVING = 10
+_LINE_START_CHARS = 80
+_LONGEST_NUMBER = 3  # A longer one may be a PIN.
+
+
+def code_only(before: str, text: str, language: str) -> str:
+    """`text` with "…" for each string, comment and long number. It may start inside one that opens in `before`."""
+    parts, end = [], -len(before)
+    for kind, token in LANGUAGES[language].lex(before + text):
+        end += len(token)
+        if end > 0:
+            hidden = kind == COMMENT or (kind == NUMBER and len(token) > _LONGEST_NUMBER)
+            parts.append('"…"' if kind == STRING else "…" if hidden else token[-end:])
+    return "".join(parts)
+
+
+def _shown(row: dict[str, Any]) -> dict[str, str]:
+    before, language = row["before"], row["language"]
+    start = max(before.rfind("\n") + 1, len(before) - _LINE_START_CHARS)
+    typed = code_only(before[:start], before[start:] + row["typed"], language)
+    return {"typed": typed} | {key: code_only(before, row[key], language) for key in ("truth", "answer")}
+
+
+def errors(results: pl.DataFrame) -> list[dict[str, str]]:
+    wrong = results.filter(pl.col("rank") != 1, pl.col("answer") != "").sample(fraction=1, shuffle=True, seed=0)
+    chosen = wrong.filter(pl.int_range(pl.len()).over("language", "task") < _ERRORS_PER_KIND)
+    rows = chosen.sort("language", "task", "path").to_dicts()
+    return [{key: row[key] for key in ("language", "task", "path")} | _shown(row) for row in rows]
+
+
+def examples(results: pl.DataFrame) -> list[dict[str, str]]:
+    shortened = pl.col("truth").str.len_chars() - pl.col("typed").str.len_chars() >= _EXAMPLE_SAVING
+    lines = results.filter(pl.col("task").is_in(["letters", "shorthand"]), shortened)
+    drawn = lines.sample(fraction=1, shuffle=True, seed=0)
+    chosen = drawn.filter(pl.int_range(pl.len()).over("task") < _EXAMPLES_PER_MODE).sort("task", maintain_order=True)
+    return [{"task": row["task"]} | _shown(row) for row in chosen.to_dicts()]
