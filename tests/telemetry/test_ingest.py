@@ -47,6 +47,16 @@ def counts():
     return tuple(stored("SELECT count(*), count(DISTINCT (session, seq)) FROM events")[0].values())
 
 
+@pytest.mark.parametrize("name", ["q?x", "p%20x #1 'it\"s' [a]*{b}é", "k=v"])
+def test_a_home_with_an_odd_name_keeps_its_events(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("STENO_HOME", str(tmp_path / name))
+    writer = events.Writer()
+    for seq in (1, 2):
+        writer.write(events.Event("suggest", user="u", session="s", seq=seq, at_us=seq, ended_us=seq))
+        assert ingested().added == 1
+    assert counts() == (2, 2) and [path.name for path in tmp_path.iterdir()] == [name]
+
+
 def test_editors_writing_during_ingests_lose_and_double_nothing():
     editors = [subprocess.Popen([sys.executable, "-c", WRITER, name]) for name in "abc"]
     added = 0

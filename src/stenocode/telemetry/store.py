@@ -1,5 +1,8 @@
 """The DuckDB database of events: opening it, migrating it, and loading rows into it exactly once."""
 
+import filecmp
+import shutil
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -84,12 +87,29 @@ def migrate(db: Database) -> None:
 
 
 @contextmanager
+def _writable(path: Path) -> Iterator[Path]:
+    """DuckDB takes a question mark for the start of a URL's query, and cannot write its log. It gets a copy then."""
+    if "?" not in str(path):
+        yield path
+        return
+    with tempfile.TemporaryDirectory(prefix="steno-telemetry-") as folder:
+        copy = Path(folder, path.name)
+        if path.exists():
+            shutil.copyfile(path, copy)
+        try:
+            yield copy
+        finally:
+            if copy.exists() and not (path.exists() and filecmp.cmp(copy, path, shallow=False)):
+                with storage.atomic(path) as partial:
+                    shutil.copyfile(copy, partial)
+
+
+@contextmanager
 def connect() -> Iterator[Database]:
     """Wait for the database, which one process can hold at a time."""
     config: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": "2GB"}
     config["preserve_insertion_order"] = False
-    with storage.locked("telemetry"):
-        path = consent.private_folder() / FILE
+    with storage.locked("telemetry"), _writable(consent.private_folder() / FILE) as path:
         try:
             if not path.exists():  # Half of a new file would never open again.
                 with storage.atomic(path) as partial:
