@@ -52,7 +52,7 @@ def test_a_project_keeps_its_files_and_modes_and_shows_none_of_ours(code, tmp_pa
     with storage.scratch(shelf.BASE) as folder:
         shutil.copytree(code, folder, dirs_exist_ok=True)
         assert homes.readable_by_others(steno_home) == set(homes.OWN_FILES)
-    store.forget([str(code)], str(code))
+    store.forget([str(code)])
     assert not layout.entries(steno_home / "corpus/snapshots") + layout.entries(steno_home / "corpus/repositories")
     unchanged()
 
