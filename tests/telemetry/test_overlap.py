@@ -67,6 +67,16 @@ def test_a_uuid_names_one_event_whatever_else_changed(added):
     assert column("outcome") == ["accepted"]
 
 
+def test_an_id_with_an_exact_time_names_one_event_whatever_else_changed(added):
+    def export(day, third, end=""):
+        return [f"{n},2025-01-0{day}T10:00:0{n}.25,{third if n == 3 else 'ignored'}{end}" for n in range(1, 6)]
+
+    header = "id,timestamp,outcome"
+    assert [added(header, export(1, third)) for third in ("partly_accepted", "accepted")] == [5, 0]
+    assert [added(f"{header},language", export(day, "accepted", ",r")) for day in (1, 2, 2)] == [0, 5, 0]
+    assert Counter(column("outcome")) == {"ignored": 8, "accepted": 2}
+
+
 def test_rows_that_the_first_release_stored_are_not_doubled_and_those_it_dropped_come_back(added):
     rows = [f"2025-01-01 10:0{n // 3},{outcome}" for n, outcome in enumerate(outcomes(1, 6))]
     added("timestamp,outcome", rows[:1])

@@ -118,6 +118,8 @@ def _recognition(table: pl.DataFrame) -> dict[str, pl.Expr]:
     named = (f"\0{name}=" + pl.col(name).cast(pl.String) for name in others)
     content = pl.concat_str(pl.lit(""), *named, ignore_nulls=True)
     has_unique_id = pl.col("key").str.contains(_UNIQUE_ID).fill_null(False) if "key" in table else pl.lit(False)
+    if "timestamp" in table and given[0] in ("key", "seq"):  # Two logs may share an id, but not in one millisecond.
+        has_unique_id |= (pl.col(given[0]).is_not_null() & (pl.col("timestamp") % 1000 != 0)).fill_null(False)
     return {
         "key": _joined(identity),
         "place": pl.coalesce(pl.col(name).cast(pl.String) for name in (*given, "row")),
