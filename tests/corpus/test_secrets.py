@@ -93,6 +93,13 @@ def test_private_keys_however_they_are_written(joint, kind):
     assert redact(text + '"\nrest = 1\n') == 'k = "' + joint.join([MARKER] * 5) + '"\nrest = 1\n'
 
 
+@pytest.mark.parametrize("name", ["sk" + "_test_predictions_all", "loadPkcs8PrivateKeyFromEncryptedPemBytesOrFail"])
+def test_a_name_in_code_is_not_taken_for_a_token_or_a_line_of_a_key(name):
+    token = "ghp" + "_" + made_up(36)
+    text = 'header = "-----BEGIN PRIVATE' + f' KEY-----"\n{name}(x)\ny = {token}\n'
+    assert redact(text, "python").endswith(f"\n{name}(x)\ny = {MARKER}\n")
+
+
 def test_a_password_is_also_removed_where_it_has_no_name():
     assert redact('password = "hunter22"\nrun("hunter22")') == f'password = "{MARKER}"\nrun("{MARKER}")'
 

@@ -65,6 +65,13 @@ def _is_random(value: bytes) -> bool:
     return changes >= 0.25 * len(value) and sum(map(len, _SYLLABLES.findall(value))) < 0.75 * len(value)
 
 
+def is_wordy(value: str) -> bool:
+    """Whether it is a name made of words, as no issued token or line of a key is."""
+    if not (value.isascii() and value.isidentifier()):
+        return False
+    return sum(map(len, _SYLLABLES.findall(value.encode()))) >= 0.75 * len(value.replace("_", ""))
+
+
 def _is_hex_key(match: re.Match[bytes]) -> bool:
     """Digests look the same as keys, and are known by what they are called."""
     before = match.string[max(0, match.start() - 60) : match.start()]

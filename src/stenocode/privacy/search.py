@@ -54,7 +54,8 @@ class Search:
 
     @cached_property
     def _identifiers(self) -> frozenset[str]:
-        return frozenset(part for name in _IDENTIFIER.findall(self.outline.code) for part in (name, *name.split(".")))
+        dotted = frozenset(_IDENTIFIER.findall(self.outline.code))
+        return dotted.union(".".join(dotted).split("."))
 
     def _words(self) -> None:
         for start, end in self._found.words:

@@ -20,14 +20,21 @@ def _readings(text: str) -> list[str]:
 
 
 def _find(text: str, language: str | None) -> tuple[list[Span], list[Span]]:
-    spans, random = formats.find(text.encode("ascii", "replace"))
+    formed, random = formats.find(text.encode("ascii", "replace"))
+    spans: list[Span] = []
     numbers: list[Span] = []
     found = candidates.scan(text)
-    if not (spans or random or found.words or found.names or found.commands):
+    if not (formed or random or found.words or found.names or found.commands):
         return spans, numbers
     for name in [language] if language else _readings(text):
         search = Search(found, LANGUAGES[name]).run()
         spans += search.spans
+        # `sk_test_predictions_all` has the form of a token, but outside strings and comments it is a variable.
+        spans += [
+            (first, last)
+            for first, last in formed
+            if not language or search.outline.piece_at(first) or not formats.is_wordy(text[first:last])
+        ]
         spans += [span for span in random if not language or search.outline.piece_at(span[0])]
         numbers += search.numbers
     # A password that is named once is often used again under no name.

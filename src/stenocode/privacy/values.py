@@ -16,7 +16,7 @@ OPAQUE: Final = 1  # "maple-otter-lantern".
 MIXED: Final = 2  # "hunter22".
 STRIKING: Final = 3  # "Juniper6Kettle", "hunter2!": hidden under any name.
 
-_FIELD = r"[$#]?\{[^{}]*+\}+|\{+|%(?:\(\w++\))?[sd]|%\w++%|\$[A-Z_]++\b|\$\d\b|<[\w -]*+>|\\[nrt]"
+_FIELD = r"[$#]?\{[^{}]*+\}+|\{+|%(?:\(\w++\))?[sd]|%\w++%|\$[A-Z_]++\b|\$\d\b|<[\w -]*+>|<\|\w++\|>|\\[nrt]"
 _FIELDS = re.compile(_FIELD)
 _HARMLESS = re.compile(
     r"(?i:(?:(?:bearer|basic|token|digest|bot) ?)?[\s*.:=,;/|?_'\"\\-]*+|x{3,}|str|string|bytes|int|bool|boolean|object"
