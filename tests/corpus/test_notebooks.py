@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from stenocode.corpus.magics import without_commands
 from stenocode.corpus.notebooks import cells, code_by_language
 
 DOCUMENT = """---
@@ -143,3 +144,8 @@ def test_a_cell_or_a_kernel_may_say_that_it_is_shell():
 @pytest.mark.parametrize("header", ["{r, engine='bash'}", '{r load, engine = "sql"}', "{r}\n#| engine: bash", "{sh}"])
 def test_a_chunk_for_another_engine_is_left_out(header):
     assert code_by_language(f"```{header}\nA=b\n```\n```{{r}}\nx <- 1\n```", ".rmd") == {"r": "x <- 1\n"}
+
+
+@pytest.mark.parametrize("command", ["!cat <<eof\nsunshine\neof", "!cat <<'END1'\nsunshine\nEND1", "!login <<< YES"])
+def test_a_here_document_ends_at_its_word_in_any_spelling(command):
+    assert without_commands(f"{command}\nx = 1\n") == "x = 1\n"
