@@ -1,4 +1,5 @@
 import json
+import logging
 import os
 import shutil
 import socket
@@ -17,6 +18,8 @@ def pytest_configure(config):
     for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "GITHUB_TOKEN", "GH_TOKEN", "STENO_TELEMETRY"):
         os.environ.pop(name, None)
     os.environ.update(HF_HUB_OFFLINE="1", PREFECT_LOGGING_TO_API_ENABLED="false")
+    # Prefect logs to an earlier test's closed stream. The report of that would quote the very assertion that reads it.
+    logging.raiseExceptions = False
     os.environ.setdefault("STENO_THREADS", "1")
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
