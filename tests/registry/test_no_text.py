@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from stenocode.datasets.cases import Sample
-from stenocode.evaluation.samples import code_only
+from stenocode.evaluation.samples import code_only, errors
 from stenocode.languages import named
 from stenocode.training import assembly, sequences
 from tests import projects
@@ -47,6 +47,13 @@ def test_a_sample_may_start_anywhere_and_end_after_any_token(extension):
         for end in (end for end in ends if end >= start):
             assert not re.search("w|yb", code_only(text[:start], text[start:end], LANGUAGES[extension]))
     assert code_only("x = 1\n", "pin = f(482913, 20)  # Bo's", "python") == "pin = f(…, 20)  …"
+
+
+def test_a_suggestion_that_repeats_a_comments_word_is_shown_without_it():
+    before = "# If the order fails, sign in with Wallaby7\norder = basket = 1\nlogin = "
+    row = {"language": "python", "task": "suggest", "path": "a.py", "before": before, "typed": "", "rank": 0}
+    [shown] = errors(pl.DataFrame([row | {"truth": "basket", "answer": "Wallaby7 in order"}]))
+    assert shown["answer"] == "… in order"
 
 
 def test_gradient_steps_meet_no_string_or_comment():

@@ -1,17 +1,19 @@
 """The sample lines that a report shows. A report is registered with its model, so they hold code and no text."""
 
+import re
 from typing import Any
 
 import polars as pl
 
 from stenocode.languages import LANGUAGES
-from stenocode.languages.tokens import COMMENT, NUMBER, STRING
+from stenocode.languages.tokens import COMMENT, NUMBER, STRING, WORD
 
 _ERRORS_PER_KIND = 4
 _EXAMPLES_PER_MODE = 3  # Drawn at random, right or wrong, from lines that save at least this many characters:
 _EXAMPLE_SAVING = 10
 _LINE_START_CHARS = 80
 _LONGEST_NUMBER = 3  # A longer one may be a PIN.
+_WORD = re.compile(r"[^\W\d]\w*")
 
 
 def code_only(before: str, text: str, language: str) -> str:
@@ -25,11 +27,21 @@ def code_only(before: str, text: str, language: str) -> str:
     return "".join(parts)
 
 
+def without_echoes(answer: str, code: str, language: str) -> str:
+    """A model may write, as if it were a name, a word that it has met in one of the code's strings or comments."""
+    definition = LANGUAGES[language]
+    tokens = definition.lex(code)
+    said = {word for kind, token in tokens if kind in (STRING, COMMENT) for word in _WORD.findall(token)}
+    said -= {token for kind, token in tokens if kind == WORD} | definition.keywords
+    return _WORD.sub(lambda match: "…" if match[0] in said else match[0], answer)
+
+
 def _shown(row: dict[str, Any]) -> dict[str, str]:
     before, language = row["before"], row["language"]
     start = max(before.rfind("\n") + 1, len(before) - _LINE_START_CHARS)
     typed = code_only(before[:start], before[start:] + row["typed"], language)
-    return {"typed": typed} | {key: code_only(before, row[key], language) for key in ("truth", "answer")}
+    truth, answer = (code_only(before, row[key], language) for key in ("truth", "answer"))
+    return {"typed": typed, "truth": truth, "answer": without_echoes(answer, before + row["truth"], language)}
 
 
 def errors(results: pl.DataFrame) -> list[dict[str, str]]:
