@@ -194,3 +194,23 @@ def test_a_base_is_not_replaced_while_most_of_its_sources_are_down(shop, tmp_pat
     losses.refuse_outage(build([small]), champion)
     with pytest.raises(StenoError, match="could not be read"):
         losses.refuse_outage(build([shop, small]), champion)
+
+
+def test_a_held_build_is_no_problem_while_the_code_is_back(base, shop, steno):
+    steno("personalize", shop)
+    steno("personalize", commit(shop, {path.name: None for path in shop.glob("part*.py")}))
+    for is_held in (False, True):
+        helpers.git(shop, "revert", "--no-edit", "HEAD")
+        assert outcome(steno("personalize", shop)) == ("unchanged", 1)
+        assert len(freshness.held()) == is_held
+
+
+@pytest.mark.parametrize("twist", ["it is pruned", "it had other settings"])
+def test_a_rollback_holds_whatever_became_of_the_version(base, shop, steno, twist):
+    name = steno("personalize", shop)["name"]
+    steno("personalize", commit(shop, defining("zoo_regretted")), *["--set-size", 40] * ("settings" in twist))
+    steno("models", "rollback", name)
+    if "pruned" in twist:
+        assert len(steno("models", "prune", "--keep", 0)) == 1
+    assert outcome(steno("models", "refresh", shop)[0]) == ("unchanged", 1)
+    assert steno("personalize", shop, "--set-size", 30)["status"] == "promoted"

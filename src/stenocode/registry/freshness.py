@@ -3,10 +3,10 @@
 import hashlib
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import mlflow
 from mlflow.entities.model_registry import ModelVersion
 
 from stenocode.corpus import identity
@@ -14,11 +14,12 @@ from stenocode.corpus.snapshot import Snapshot
 from stenocode.datasets.abbreviations import SetRule
 from stenocode.engine.bundle import read_manifest
 from stenocode.evaluation.verdict import HELD, WORSE
-from stenocode.registry import lineage, moves, naming, release, shelf, tracking, versions
+from stenocode.registry import lineage, moves, naming, release, rollbacks, shelf, tracking, versions
 from stenocode.training.assembly import Options
 from stenocode.training.recipe import Recipe
 
 _TUNED = "fine_tuning"  # A version's tag: the budget that was spent on its inputs, and what came of it.
+_MENDED = "mended"  # A held version's tag: whether the latest run found the lost code back.
 _PASSED_OVER = "passed_over"  # A personal model's tag: the digest of a base on which it did worse.
 
 
@@ -28,7 +29,7 @@ def digest(*parts: object) -> str:
 
 def _tags(snapshot: Snapshot, settings: object, built_on: object = None) -> dict[str, str]:
     inputs = digest(snapshot.digest, lineage.code_version(), settings, built_on)
-    return {versions.INPUTS: inputs, versions.CODE: digest(snapshot.content, settings)}
+    return {versions.INPUTS: inputs, versions.CODE: snapshot.content, versions.SETTINGS: digest(settings)}
 
 
 def base_tags(snapshot: Snapshot, recipe: Recipe, options: Options) -> dict[str, str]:
@@ -56,31 +57,33 @@ def _since(champion: ModelVersion) -> list[ModelVersion]:
     return [version for version in tracking.versions_of(champion.name) if int(version.version) > int(champion.version)]
 
 
-def _rolled_back(name: str, tags: dict[str, str], snapshot: Snapshot) -> list[ModelVersion]:
-    """From this same code, even if on another base or by another release."""
+def _is_held(version: ModelVersion) -> bool:
+    return str(version.tags.get(versions.DECLINED, "")).startswith(HELD)
 
-    def is_alike(client: mlflow.MlflowClient, version: ModelVersion) -> bool:
-        if versions.CODE in version.tags:
-            return bool(version.tags[versions.CODE] == tags[versions.CODE])
-        return bool(client.get_run(str(version.run_id)).data.params.get("corpus_digest") == snapshot.digest)
 
-    with tracking.registry() as client:
-        later = _since(champion) if (champion := tracking.champion(client, name)) else []
-        return [v for v in later if v.tags.get(versions.DECLINED) == versions.ROLLED_BACK and is_alike(client, v)]
+def _note_if_mended(name: str, is_mended: bool) -> None:
+    """Code that has come back registers nothing, so the held version stays the newest."""
+    with suppress(tracking.NotAllowed), tracking.registry() as client:
+        if _is_held(newest := tracking.versions_of(name)[-1]):
+            client.set_model_version_tag(name, newest.version, _MENDED, str(is_mended))
 
 
 def unchanged(name: str, tags: dict[str, str], snapshot: Snapshot) -> release.Result | None:
     """The result to report if these inputs gave the champion or a version that was turned down, or a rollback holds."""
-    twins = [*_twins(name, tags), *_rolled_back(name, tags, snapshot)]
-    if not twins or (champion := release.sound_champion(name)) is None:
+    twins, is_rolled_back = _twins(name, tags), rollbacks.holds(name, tags, snapshot)
+    if not (twins or is_rolled_back) or (champion := release.sound_champion(name)) is None:
         return None
     message = f"Nothing is new, so {name} stays at version {champion.name}."
-    if any(str(twin.version) == champion.name for twin in twins):
-        return release.describe(champion, "unchanged", message)
-    if (reason := twins[-1].tags.get(versions.DECLINED)) is None:
-        return None
-    number = twins[-1].version
-    message += f" This code gave version {number}, and {reason}; `steno models promote {name} {number}` serves it."
+    if not (is_champion := any(str(twin.version) == champion.name for twin in twins)):
+        if twins and (reason := twins[-1].tags.get(versions.DECLINED)):
+            number = twins[-1].version
+            step = f"`steno models promote {name} {number}` serves it"
+            message += f" This code gave version {number}, and {reason}; {step}."
+        elif is_rolled_back:
+            message += " This code was rolled back, which holds until it changes."
+        else:
+            return None
+    _note_if_mended(name, is_champion or not any(map(_is_held, twins)))
     return release.describe(champion, "unchanged", message)
 
 
@@ -169,4 +172,10 @@ def staying_on_old_bases() -> list[str]:
 def held() -> list[dict[str, Any]]:
     """The versions that wait for someone to decide: each is its model's newest, and lost most of the code."""
     newest = {row["name"]: row for row in versions.listing()}
-    return [row for row in newest.values() if (row["declined"] or "").startswith(HELD)]
+    with tracking.registry() as client:
+        return [
+            row
+            for name, row in newest.items()
+            if (row["declined"] or "").startswith(HELD)
+            and client.get_model_version(name, str(row["version"])).tags.get(_MENDED) != str(True)
+        ]

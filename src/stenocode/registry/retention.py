@@ -11,7 +11,7 @@ from stenocode import layout, settings, storage
 from stenocode.corpus import identity, sources, store
 from stenocode.engine.bundle import read_manifest
 from stenocode.errors import StenoError
-from stenocode.registry import artifacts, local_layer, moves, naming, shelf, tracking, versions
+from stenocode.registry import artifacts, local_layer, moves, naming, rollbacks, shelf, tracking, versions
 from stenocode.training import curves
 
 _KEEP = "keep"  # A model's tag in a shared registry: the number that its operator has configured.
@@ -31,6 +31,8 @@ def _prune(client: mlflow.MlflowClient, name: str, keep: int, dry_run: bool) -> 
         if str(v.version) not in kept and v.tags.get(versions.DIGEST) not in needed
     ]
     if not dry_run:
+        if champion:
+            rollbacks.outlast(client, champion, old)
         for version in old:
             client.delete_model_version(name, version.version)
         artifacts.sweep(client, name, runs := [str(version.run_id) for version in old])
