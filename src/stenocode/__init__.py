@@ -19,9 +19,10 @@ switch_off_usage_reporting()
 def load(repo: str | os.PathLike[str] | None = None) -> "Engine":
     """The champion of a repository, given by path or URL, with its local layer. Without one, the base champion."""
     from stenocode import layout
+    from stenocode.corpus import identity
     from stenocode.engine.engine import Engine
     from stenocode.registry import local_layer, shelf
 
     layout.protect()
-    layer = local_layer.find(repo)
+    layer = local_layer.find(repo and identity.folder_of(repo))
     return Engine(shelf.verified(shelf.find(repo)), layer=layer and shelf.verified(layer))

@@ -90,6 +90,32 @@ def test_a_remote_that_does_not_answer_is_read_as_last_fetched_and_never_backwar
     assert_nothing_private(team)
 
 
+@pytest.mark.parametrize("form", ["path", "URL"])
+def test_a_remote_whose_head_leads_nowhere_gives_no_side_branch(team, busy, steno, form):
+    checkout, remote = busy
+    git(remote, "symbolic-ref", "HEAD", "refs/heads/master")  # As after `git init --bare` and a push of main.
+    git(remote, "branch", "-m", "private", "experiment")
+    source = remote if form == "path" else remote.as_uri()
+    steno("personalize", source)
+    assert known(remote) == {"zoo_published", "zoo_deleted"}
+    git(remote, "branch", "-m", "main", "trunk")
+    assert "no default branch" in steno("personalize", source, status=1)
+    assert_nothing_private(team)
+
+
+@pytest.mark.parametrize("is_answering", [True, False])
+def test_a_bare_clone_with_worktrees_is_a_checkout(team, busy, steno, tmp_path, is_answering):
+    own = clone(remote := busy[1], tmp_path / "own.git", "--bare")
+    git(own, "worktree", "add", "-q", tmp_path / "own", "main")
+    commit(tmp_path / "own", defining("zoo_unpushed"))
+    if is_answering:
+        assert steno("personalize", own)["status"] == "promoted"
+    else:
+        remote.rename(tmp_path / "away")
+        assert "cannot be read" in steno("personalize", own, status=1)
+    assert_nothing_private(team)
+
+
 @pytest.mark.parametrize("kind", ["no remote", "never pushed", "no git"])
 def test_what_was_never_published_serves_its_owner_alone(team, steno, tmp_path, steno_home, kind):
     folder = shop(tmp_path / "shop", "zoo_unpushed")
@@ -117,6 +143,7 @@ def test_a_base_for_the_team_learns_only_what_is_published(team, busy, steno, ti
     options = "--backbone", tiny_weights, "--effort", 1
     assert "holds the repository" in steno("train", tmp_path, *options, status=1)
     assert "has no remote" in steno("train", shop(tmp_path / "alone", "zoo_unpushed"), *options, status=1)
+    assert "does not exist" in steno("train", busy[0] / "mistyped", *options, status=1)
     steno("train", busy[0], *options)
     assert b"zoo_published" in stored(team)
     assert_nothing_private(team)

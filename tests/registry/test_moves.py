@@ -105,3 +105,28 @@ def test_projects_from_one_template_stay_apart_while_one_is_unreachable(base, gi
     name = steno("personalize", f"{github.url}/acme/first.git")["name"]
     github.blocked["acme/first"] = 403
     assert steno("personalize", f"{github.url}/acme/second.git")["name"] != name
+
+
+@pytest.mark.parametrize("change", ["set-url", "remove"])
+def test_a_checkout_keeps_its_model_while_its_old_remote_still_answers(base, steno, tmp_path, steno_home, change):
+    folder, old = with_remote(shop(tmp_path / "shop", "zoo_first"))
+    name = steno("personalize", folder)["name"]
+    new = clone(old, tmp_path / "new.git", "--bare")
+    git(new, "remote", "remove", "origin")
+    git(folder, "remote", change, "origin", *[new][: change == "set-url"])
+    steno("personalize", commit(folder, defining("zoo_second")))
+    assert personal(steno) == [(name, 1), (name, 2)]
+    assert steno("models", "remove", folder)["versions"] == [1, 2]
+    assert b"zoo_first" not in stored(steno_home)
+
+
+def test_a_mistyped_name_is_not_the_checkout_that_it_was_typed_in(base, steno, tmp_path, monkeypatch):
+    monkeypatch.chdir(folder := shop(tmp_path / "shop", "zoo_first"))
+    steno("personalize", ".")
+    for typed in ("steno-base", "acme/other", "zoo_first.py"):
+        assert "Nothing was learned" in steno("models", "remove", typed, status=1)
+    assert known(folder) == known(folder / "zoo_first.py") == known(folder / "unsaved.py") == {"zoo_first"}
+    steno("personalize", inner := shop(folder / "inner", "zoo_inner"))
+    shutil.rmtree(inner)
+    assert steno("models", "remove", inner)["name"] != shelf.name_for(folder)
+    assert [name for name, _ in personal(steno)] == [shelf.name_for(folder)]

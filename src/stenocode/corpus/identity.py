@@ -78,6 +78,13 @@ def checkout_of(path: Path) -> Path | None:
     return None if ignore.on_disk(top).ignores(path.relative_to(top).as_posix(), path.is_dir()) else top
 
 
+def folder_of(source: str | os.PathLike[str]) -> str | os.PathLike[str]:
+    """For reading a model, a file stands for its checkout, also before it is saved."""
+    if is_remote(os.fspath(source)) or (path := Path(source).expanduser().resolve()).is_dir():
+        return source
+    return checkout_of(path) or source
+
+
 class Place(NamedTuple):
     """A URL, or a folder on this machine."""
 
@@ -113,7 +120,8 @@ def places(source: str | os.PathLike[str]) -> list[Place]:
                 return [*found, Place(name)]
             name = normalize(name)
         path = (base / os.path.expanduser(name)).resolve()
-        top = None if is_git_directory(path) else checkout_of(path)
+        # A mistyped name, or a repository that has been deleted, is not the checkout around it.
+        top = checkout_of(path) if path.is_dir() and not is_git_directory(path) else None
         directory = git_directory(top) if top else path
         if directory is None or not (top or is_git_directory(path)):
             return [*found, Place(str(path))]
@@ -123,7 +131,8 @@ def places(source: str | os.PathLike[str]) -> list[Place]:
             # A bare clone that has become its own source's remote is where the chain ends, from either side.
             return found[: next((at + 1 for at in range(seen, len(found)) if not found[at].is_checked_out), None)]
         remote, url = _remote(shared)
-        found.append(Place(str(base), shared, remote, top is not None or base != shared))
+        has_tree = top is not None or base != shared or (url is not None and (shared / "worktrees").is_dir())
+        found.append(Place(str(base), shared, remote, has_tree))
         if url is None:
             break
         name = url

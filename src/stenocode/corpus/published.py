@@ -21,6 +21,10 @@ def whole(source: str) -> str:
     return source if top in (None, path) else str(top)
 
 
+def _url(place: identity.Place) -> str:
+    return credentials.hide(place.location) if place.is_url else Path(place.location).as_uri()
+
+
 def _last_fetched(place: identity.Place) -> str | None:
     """The remote's default branch as the checkout last saw it."""
     assert place.directory and place.remote
@@ -29,6 +33,19 @@ def _last_fetched(place: identity.Place) -> str | None:
     refs = [f"refs/remotes/{place.remote}/{name}" for name in ("HEAD", "main", "master")]
     default, *usual = (git.commit_of(place.directory, ref) for ref in refs)
     return default or (next(filter(None, usual)) if len(set(filter(None, usual))) == 1 else None)
+
+
+def _at_default_branch(source: str, origin: identity.Place) -> str:
+    """Where HEAD leads nowhere, the corpus would take some other branch."""
+    if origin.location.startswith("github:"):
+        return source
+    url = _url(origin)
+    refs = {line.partition("\t")[2] for line in (identity.ask(url, "HEAD", "refs/heads/*") or "").splitlines()}
+    if not refs or "HEAD" in refs:
+        return source
+    if not refs & {"refs/heads/main", "refs/heads/master"}:
+        raise Unpublished(f"{url} has no default branch; run `git symbolic-ref HEAD refs/heads/NAME` there.")
+    return url
 
 
 def of(source: str) -> str | Source:
@@ -44,14 +61,13 @@ def of(source: str) -> str | Source:
     origin, clone = chain[at], chain[at - 1]
     if at == 0:
         if identity.is_remote(source) or (origin.directory and not origin.is_checked_out):
-            return source
+            return _at_default_branch(source, origin)
         raise Unpublished(
             f"A shared registry gets only a remote's default branch, and {source} has no remote; "
             "push it to one, or commit and name it by its file:// URL."
         )
-    url = credentials.hide(origin.location) if origin.is_url else Path(origin.location).as_uri()
-    if identity.ask(url, "HEAD"):
-        return url
+    if identity.ask(url := _url(origin), "HEAD"):
+        return _at_default_branch(url, origin)
     if commit := _last_fetched(clone):
         return Source(url, str(clone.directory), commit=commit)
     raise Unpublished(f"The default branch of {url} cannot be read; push to it, or check your access.")
@@ -67,7 +83,9 @@ def refuse_if_behind(pinned: Source, snapshot: Snapshot, champion_commit: str | 
 
 def for_a_base(source: str) -> str | Source:
     """A folder with no repository in it has no private side, and naming it for the team's base shares it."""
-    if identity.is_remote(source) or identity.places(source)[0].directory:
+    if (place := identity.places(source)[0]).is_url:
+        return source  # A list may have thousands, too many to ask one by one.
+    if place.directory:
         return of(source)
     walked = os.walk(os.path.expanduser(source))
     if inside := next((top for top, folders, files in walked if ".git" in (*folders, *files)), None):

@@ -18,7 +18,7 @@ def tree_of(source: str | os.PathLike[str]) -> Path | None:
     """The top of the working tree, or the plain folder. None for a URL or a bare repository."""
     if identity.is_remote(os.fspath(source)) or identity.is_git_directory(path := Path(source).expanduser().resolve()):
         return None
-    return identity.checkout_of(path) or path
+    return (identity.checkout_of(path) if path.is_dir() else None) or path
 
 
 def name_for(tree: Path) -> str:

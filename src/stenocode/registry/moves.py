@@ -16,7 +16,7 @@ from stenocode import storage
 from stenocode.corpus import credentials, git, github, identity, spellings
 from stenocode.corpus.identity import Place
 from stenocode.corpus.snapshot import Repository
-from stenocode.registry import naming, shelf, tracking
+from stenocode.registry import naming, shelf, tracking, versions
 from stenocode.registry.naming import Record
 
 _TAG = "repository"  # Of a registered model: its record, for other machines.
@@ -69,6 +69,15 @@ def _has_taken_over(record: Record, chain: Sequence[Place]) -> bool:
         return git.remote_has(url, credentials.login_for(url, identity.github_api()), record.commit, work)
 
 
+def _was_learned_here(record: Record, chain: Sequence[Place]) -> bool:
+    """Its champion is this very working tree's, so it stays with that, wherever the old remote leads."""
+    with tracking.registry() as client:
+        champion = tracking.champion(client, record.name)
+    source = champion.tags.get(versions.SOURCE, "") if champion else ""
+    is_here = os.path.isabs(source) and identity.places(source)[0] == chain[0]
+    return is_here and bool(naming.kin(chain, [record]))
+
+
 def find(source: str, known: Sequence[Record], read: Repository | None = None) -> list[str]:
     """The names of a repository's models, the one to use first. `read` is what a run that will write to it has read."""
     chain = identity.places(source)
@@ -77,7 +86,8 @@ def find(source: str, known: Sequence[Record], read: Repository | None = None) -
     names: list[str] = []
     for record in dict.fromkeys([*own, *(each for each in known if each.root and each.root in roots)]):
         first = spellings.usual(record.addresses[0]) if record.addresses else ids[0]
-        if record in own and (first in ids or record.name in map(naming.after, ids)):
+        is_named = first in ids or record.name in map(naming.after, ids)
+        if record in own and (is_named or (not names and _was_learned_here(record, chain))):
             same: bool | None = True
         elif names and record not in own:
             continue  # It has its model, and each question to a server takes a while.

@@ -15,7 +15,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from stenocode import layout, settings, storage
-from stenocode.corpus.identity import addresses, places
+from stenocode.corpus.identity import addresses, folder_of, places
 from stenocode.errors import StenoError
 from stenocode.registry import naming
 
@@ -66,7 +66,7 @@ def names() -> list[str]:
 
 def find(repo: str | os.PathLike[str] | None = None) -> Path:
     """The repository's champion, or else the base champion."""
-    if found := (repo is not None and current(name_for(repo, borrowing=True))) or current(BASE):
+    if found := (repo is not None and current(name_for(folder_of(repo), borrowing=True))) or current(BASE):
         return found
     raise StenoError(
         "There is no model yet; run `steno personalize SOURCE` or `steno train SOURCE`, "
