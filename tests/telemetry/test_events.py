@@ -26,7 +26,8 @@ def type_private_things(keeper, **options):
 
 
 @pytest.mark.parametrize("opted_in", [False, True])
-def test_no_code_path_or_name_is_written_by_default_or_from_an_ignored_file(opted_in):
+def test_no_code_path_or_name_is_written_by_default_or_from_an_ignored_file(opted_in, monkeypatch):
+    monkeypatch.setattr(consent, "random_id", lambda: "0" * 12)  # A random one could hold one of the words.
     consent.save(consent.Consent(context=opted_in))
     type_private_things(Gatekeeper(), private=opted_in)
     for word in ("payroll", "zebra", "giraffe", "okapi", "acme", "zq", "ghp_"):
