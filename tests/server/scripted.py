@@ -7,6 +7,7 @@ need to know. Loading stays real, and other tests compare the server with the re
 import re
 import sys
 import time
+import zlib
 from collections import Counter
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from stenocode.server.app import main
 
 LINE = "return self.ledger_total(amount, currency)"
 COMMAND = [sys.executable, str(Path(__file__).resolve())]
+_LETTERS = {"i": "if", "d": "def", "l": "len", "t": "return"}
 _SHORTHAND = {"re": "return", "se": "self", "lt": "ledger_total", "am": "amount", "cu": "currency", "to": "total"}
 
 
@@ -36,8 +38,11 @@ class Scripted(engine.Engine):
         if mode == "shorthand":  # As the real one, it needs the names to occur above.
             known = {short: word for short, word in _SHORTHAND.items() if word in before}
             return [Candidate(re.sub(r"\w+", lambda word: known.get(word[0], word[0]), line), 0.9)]
+        # `q` becomes a name that tells all that the engine was shown.
+        seen = repr((before, after, sorted(self.learned.values())))
+        words = _LETTERS | {"q": f"q{zlib.crc32(seen.encode()):08x}"}
         return [
-            Candidate(line.replace("r s.", text).replace("i x:", "if x:"), 0.3)
+            Candidate(re.sub(r"\w+", lambda word: words.get(word[0], word[0]), line.replace("r s.", text)), 0.3)
             for text in ("return self.", "raise self.", "r self.")
         ]
 

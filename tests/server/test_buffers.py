@@ -7,7 +7,7 @@ from stenocode.languages import LANGUAGES
 from stenocode.server.buffers import MOST_CHARACTERS, Buffer, Point
 from stenocode.server.documents import Cell, Document
 from stenocode.server.expansions import ring
-from stenocode.server.indentation import line_break
+from stenocode.server.indentation import opening
 from stenocode.server.options import Options
 from stenocode.server.syntax import Scanner
 
@@ -96,6 +96,15 @@ def test_scope(name, text, scope):
         ("python", "if a:\n\tb\nif c: # why^", "\n\t"),
         ("python", "if a:\n  if b:\n    return c^", "\n  "),
         ("python", "f(x^)", "\n"),
+        ("python", "x = dict(^)", "\n    \n)"),
+        ("python", "  x = f([^])", "\n      \n  ])"),
+        ("python", "x = {^}", "\n    \n}"),
+        ("python", "f(a, ^)", "\n    \n)"),
+        ("python", "f(g()^)", "\n"),
+        ("python", "x = 1  # f(^)", "\n"),
+        ("python", 'f("(^)")', "\n"),
+        ("javascript", "run(() => {^});", "\n  \n});"),
+        ("r", "x[1, ^]", "\n"),
         ("java", "class A {\n  void f() {^}", "\n    \n  }"),
         ("r", "x %>%^", "\n  "),
         ("r", "x %>%\n  f() %>%^", "\n  "),
@@ -105,9 +114,8 @@ def test_scope(name, text, scope):
 def test_the_next_line_is_indented_as_enter_would(name, text, opened):
     caret, text = Point(0, 0).after(text.partition("^")[0]), text.replace("^", "")
     cell = Cell(Buffer("untitled:a", text, 0), name)
-    lines = cell.buffer.lines
-    end = Document("untitled:a", None, [cell]).place(cell, Point(caret.row, len(lines[-1])))
-    assert line_break(lines, caret, lines[-1], end).text == opened
+    found, _ = opening(Document("untitled:a", None, [cell]), cell, caret)
+    assert f"\n{found.indent(cell.buffer.lines[-1])}{found.closing}" == opened
 
 
 def test_the_ring_ends_at_what_was_typed():

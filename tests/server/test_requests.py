@@ -36,7 +36,6 @@ def test_answers_are_the_real_engines_in_every_language(model_home, project):
     with Editor(project) as editor:
         for name, language, line, typed in cases:
             above, head = f"{line}\n" * 6, line[: line.index("amount") + 2]
-            engine.learn(name, above, language)
             tab = editor.open(project / name, above)
             tab.type(head)
             assert tab.complete() == [token.text for token in engine.complete(above + head, language, k=10)]

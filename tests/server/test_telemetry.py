@@ -3,7 +3,8 @@ import json
 import pytest
 
 from stenocode.server.client import Editor
-from tests.server.samples import LINE, OPENING, PYTHON, TYPED, events, settle
+from stenocode.telemetry.stats import stats
+from tests.server.samples import LINE, OPENING, PYTHON, TYPED, at_once, events, settle
 from tests.server.scripted import COMMAND
 
 HEAD = "return self.ledger_"
@@ -28,6 +29,11 @@ def logged(editor, shared):
         (lambda tab: (tab.type(REST[:-1]), tab.suggest(), tab.accept()), "accepted", 1),
         (lambda tab: (tab.accept(5), tab.type("!")), "partly_accepted", 5),
         (lambda tab: (tab.accept(5), tab.type(REST[5:])), "partly_accepted", 5),
+        (lambda tab: (tab.accept(), swap(tab, REST, "")), "cancelled", 0),
+        (lambda tab: (tab.accept(5), swap(tab, REST[:5], "")), "cancelled", 0),
+        (lambda tab: (tab.accept(), tab.backspace(len(REST) + 1)), "cancelled", 0),
+        (lambda tab: (tab.accept(), tab.backspace(3)), "partly_accepted", len(REST) - 3),
+        (lambda tab: (tab.accept(), tab.edit(0, 3, "")), "accepted", len(REST)),
         (lambda tab: tab.type(REST + "\n"), "typed_through", 0),
         (lambda tab: tab.type("tx"), "ignored", 0),
         (lambda tab: tab.backspace(), "ignored", 0),
@@ -70,6 +76,33 @@ def test_completions_and_hard_rules_are_logged(editor, root, logged):
     assert (second["outcome"], second["stopped_by"], second["scope"]) == ("not_generated", "rule", "comment")
 
 
+def test_stats_count_every_key_and_nothing_that_was_undone_or_only_listed(model_home, project):
+    with Editor(project, command=COMMAND) as editor:
+        tab = editor.open(project / "a.py", PYTHON + OPENING + HEAD)
+        assert "ledger_total" in tab.complete() and tab.suggest(explicit=True) == REST  # The list is closed unseen.
+        for word in ("total", "(amount", ", currency"):
+            tab.edit(tab.cursor, tab.cursor, word)
+        tab = editor.open(project / "b.py", PYTHON + OPENING + HEAD)
+        tab.suggest(explicit=True)
+        tab.accept()
+        swap(tab, REST, "")
+    figures = stats()
+    assert (figures["keystrokes_saved"], figures["typed_chars"] + figures["inserted_chars"]) == (19, 22)
+    assert [figures["kinds"][kind]["accepted"] for kind in ("suggest", "complete")] == [1, 0]
+
+
+def test_a_word_that_the_editor_says_came_from_the_list_is_the_lists(editor, root, logged):
+    tab = editor.open(root / "a.py", PYTHON + OPENING + HEAD)
+    item = editor.server.request("textDocument/completion", tab.here())["items"][0]
+    tab.suggest()
+    tab.apply(item["textEdit"] | {"version": tab.version})
+    editor.server.request("workspace/executeCommand", item["command"])
+    assert [(event["outcome"], event.get("inserted_chars")) for event in logged()] == [
+        ("accepted", 5),
+        ("ignored", None),
+    ]
+
+
 def swap(tab, old, new):
     start = tab.text.rindex(old)
     tab.edit(start, start + len(old), new)
@@ -104,15 +137,12 @@ def test_cycling_is_a_repair(editor, root, logged):
 def test_requests_overtaken_by_typing_are_dropped_without_running_the_model(editor, root, logged):
     tab = editor.open(root / "a.py", PYTHON + OPENING)
     tab.complete()
-    write, held = editor.server.write, []
-    editor.server.write = held.append
     numbers = []
-    for key in "x = (" * 8 + HEAD:
-        tab.type(key)
-        numbers.append(editor.server.ask("textDocument/inlineCompletion", tab.here() | {"context": {"triggerKind": 2}}))
-    editor.server.write = write
-    editor.server.process.stdin.write(b"".join(b"Content-Length: %d\r\n\r\n%b" % (len(body), body) for body in held))
-    settle(editor)
+    with at_once(editor):
+        for key in "x = (" * 8 + HEAD:
+            tab.type(key)
+            params = tab.here() | {"context": {"triggerKind": 2}}
+            numbers.append(editor.server.ask("textDocument/inlineCompletion", params))
     answers = [editor.server.answer(number) for number in numbers]
     stale = [event for event in logged("suggest") if event.get("stopped_by") == "stale"]
     assert any(not event.get("generated") for event in stale) and answers.count([]) >= len(stale)

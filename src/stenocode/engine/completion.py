@@ -6,12 +6,13 @@ import numpy as np
 
 from stenocode.engine import names
 from stenocode.engine.backbone import Backbone, Prompt, word_end
+from stenocode.engine.counts import ABSENT
 from stenocode.engine.features import Columns, Features
 from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
 from stenocode.engine.network import Floats
 from stenocode.engine.ranker import Ranker
 from stenocode.engine.reader import Cursor, ages
-from stenocode.engine.scopes import CELL_NAMES, FREQUENCIES, Evidence, Mixer, followers, gather, identify
+from stenocode.engine.scopes import CELL_NAMES, FILE, FREQUENCIES, NEAR, Evidence, Mixer, followers, gather, identify
 from stenocode.engine.symbols import END_OF_LINE, VIEWS, contexts, encode, is_word, sources, symbols
 from stenocode.engine.words import WordSearch
 from stenocode.languages.tokens import COMMENT, STRING, WORD
@@ -26,6 +27,7 @@ _UNCOUNTED_PRIOR = -7.5  # One word's share of the chance of a word that no coun
 _LEAST_SHARE = -12.0
 _HOPELESS = -6.0  # Below the best rough score, a word is not worth the backbone's time.
 _BACKBONE_WEIGHT = 0.6
+_FINISHED = -3.0  # Against the best longer word, in log odds. Taking a finished word for a prefix does the more harm.
 _SHARES = tuple(f"share:{cell}" for cell in CELL_NAMES)
 
 
@@ -38,6 +40,18 @@ def split_line(cursor: Cursor) -> tuple[str, str]:
 def in_code(cursor: Cursor) -> bool:
     """False in a comment or string, and right after one, where no word can start."""
     return not cursor.line or cursor.line[-1][0] not in (COMMENT, STRING)
+
+
+def is_finished(cursor: Cursor, knowledge: Knowledge, mixer: Mixer, rivals: list[str]) -> bool:
+    """Whether the typed word can stand as it is: a keyword, a name in the open code, or nearly as likely as these."""
+    word = split_line(cursor)[1]
+    if word in cursor.language.keywords or word in symbols(cursor.line[:-1]):
+        return True
+    known = identify(knowledge.scopes(cursor), [word])[:, 0] != ABSENT
+    if known[NEAR] or known[FILE] or not known.any():
+        return bool(known.any())
+    scores = Completion(cursor, knowledge, mixer).scores([word, *rivals])[1]
+    return bool(scores[0] >= scores.max() + _FINISHED)
 
 
 class Completion:
@@ -77,7 +91,7 @@ class Completion:
         self._words = self._propose()
         if not self._words:
             return NOTHING
-        scores = self._scores(self._words)[1]
+        scores = self.scores(self._words)[1]
         self._mass = float(np.logaddexp.reduce(scores))
         scores += [3.0 * (word in self._line) for word in self._words]  # The counts end above the current line.
         self._words = [self._words[index] for index in np.argsort(-scores, kind="stable")[:DRAFTED].tolist()]
@@ -129,12 +143,12 @@ class Completion:
         }
         return Scored(list(leaves), Features.of(len(leaves), columns))
 
-    def _scores(self, words: list[str]) -> tuple[Evidence, Floats]:
+    def scores(self, words: list[str]) -> tuple[Evidence, Floats]:
         evidence = gather(self._tables, self._hashes, identify(self._tables, words)[:, None])
         return evidence, self._mixer.log_probabilities(evidence)[0] + _UNCOUNTED_PRIOR * evidence.new[0]
 
     def _features(self, words: list[str]) -> Features:
-        evidence, scores = self._scores(words)
+        evidence, scores = self.scores(words)
         keywords, last = self._cursor.language.keywords, self._above[-1]
         earlier = {symbol.lower() for symbol in self._line}  # As in `Foo foo`.
         mentions, since = self._cursor.mentions, [self._ages.get(word, 0) for word in words]

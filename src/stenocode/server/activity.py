@@ -35,7 +35,8 @@ class Activity:
             self.visit(uri, change.start, change.end)
         typed = action in ("type", "newline")
         self.run = self.run + 1 if typed else max(0, self.run - len(change.removed)) if action == "delete" else 0
-        if action == "expand" and "\n" not in change.inserted and self.caret:  # The caret is already on a line below.
+        # An expansion leaves the caret where it is if that is further on.
+        if action == "expand" and self.caret and ("\n" not in change.inserted or self.caret[1] >= change.end):
             self.caret = uri, change.moved(self.caret[1])
         else:
             self.caret = uri, change.start.after(change.inserted[:1] if change.inserted in _PAIRS else change.inserted)
@@ -45,7 +46,7 @@ class Activity:
     def visit(self, uri: str, *points: Point) -> None:
         """Note a move if the caret is at none of these points. The protocol has no message for moves."""
         if self.caret not in [(uri, point) for point in points]:
-            if self.caret and self.caret[0] == uri and self._actions[-1] != "move":
+            if self.caret and self.caret[0] == uri and list(self._actions)[-1:] != ["move"]:
                 self.did("move")
             self.caret, self.run = (uri, points[0]), 0
 

@@ -44,8 +44,6 @@ class Application:
         return time.time() if self._simulated_time is None else self._simulated_time
 
     def _initialize(self, params: types.InitializeParams) -> None:
-        if self.session:
-            return
         given, simulation = params.initialization_options, {}
         if isinstance(given, dict) and "simulatedUser" in given:
             simulation = {"simulated_user": str(given.pop("simulatedUser")), "gates": given.pop("gates", "champion")}
@@ -75,7 +73,7 @@ class Application:
     def _route(self, session: Session) -> None:
         encoding = self.server.workspace.position_encoding
         sync = Sync(session, self._screen, str(getattr(encoding, "value", encoding)))
-        asked = requests.Requests(self.server, session)
+        asked = requests.Requests(self.server, session, self._screen)
         on = self._on
         on(types.TEXT_DOCUMENT_DID_OPEN, sync.opened)
         on(types.TEXT_DOCUMENT_DID_CHANGE, sync.changed)

@@ -3,8 +3,10 @@
 pygls keeps such copies too, but it also ends lines at form feeds, after which incremental edits corrupt them.
 """
 
+import copy
 import re
 from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -55,12 +57,13 @@ class Change:
 
 @dataclass(frozen=True)
 class Edit:
-    """An edit that the server proposes: the row's text from `start` on becomes `text`."""
+    """An edit that the server proposes: the text from `start` to `end`, or to the row's end, becomes `text`."""
 
     start: Point
     text: str
     cursor: Point | None = None
     indent: str = ""  # To be added to the row below.
+    end: Point | None = None
 
 
 def shared_length(left: str, right: str) -> int:
@@ -86,6 +89,7 @@ class Buffer:
         self.uri, self.version = uri, version
         self.revision = 0  # Unlike the editor's version, this also rises when the buffer is closed.
         self.layout = 0  # Rises when the rows that hold code may have changed.
+        self.followers: list[Callable[[Change], None]] = []
         self._codec, self._unit_bytes = _CODECS[encoding]
         self._unchecked = range(0)  # Rows that have changed since secrets were last looked for.
         self._streak = -1, 0  # The one row that the latest edits were on, and the revision before them.
@@ -94,6 +98,13 @@ class Buffer:
     @property
     def skipped(self) -> bool:
         return not self.lines
+
+    def with_text(self, text: str) -> "Buffer":
+        """Another buffer, in which secrets have to be looked for only where its text differs."""
+        other = copy.copy(self)
+        other.lines, other._redacted, other.followers = list(self.lines), list(self._redacted), []
+        other.replace_all(text)
+        return other
 
     def units(self, text: str) -> int:
         """The width of a text as the editor counts it."""
@@ -136,7 +147,10 @@ class Buffer:
         self._streak = self._streak if row == self._streak[0] else (row, self.revision)
         self.revision += 1
         self.layout += "\n" in old or "\n" in text or any("``" in line for line in (first, lines[0]))
-        return Change(start, old, text, lines[0])
+        change = Change(start, old, text, lines[0])
+        for follow in self.followers:
+            follow(change)
+        return change
 
     def stamp(self, but_for: int | None) -> tuple[int, int]:
         """A value that changes whenever a row other than `but_for` does."""

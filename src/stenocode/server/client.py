@@ -70,7 +70,9 @@ class Editor:
         elif method == "workspace/applyEdit":
             [change] = params["edit"]["documentChanges"]
             tab, version = self.tabs[change["textDocument"]["uri"]], change["textDocument"]["version"]
-            return {"applied": tab.apply(change["edits"][0] | {"version": version})}
+            if applied := version == tab.version:
+                tab.apply_all(change["edits"])
+            return {"applied": applied}
         elif params.get("uri") in self.tabs:
             tab = self.tabs[params["uri"]]
             if method == "window/showDocument":
@@ -167,7 +169,7 @@ class Tab:
         return self.line(here["position"]["line"])
 
     def cycle(self) -> str | None:
-        """Put the next alternative in place of the last expansion, and return it."""
+        """Put the next alternative in place of the expansion at the cursor, and return it."""
         from_end, edit = len(self.text) - self.cursor, self._server.request("stenocode/cycle", self.here())
         applied = self.apply(edit)
         self.cursor = len(self.text) - from_end
@@ -180,6 +182,18 @@ class Tab:
         if "cursor" in edit:
             self.cursor = self.offset(edit["cursor"])
         return True
+
+    def apply_all(self, edits: list[dict[str, Any]]) -> None:
+        """Make several edits as one version. The cursor stays with the text before it."""
+        changes = [{"range": edit["range"], "text": edit["newText"]} for edit in reversed(edits)]
+        for change in changes:
+            start, end = self.offset(change["range"]["start"]), self.offset(change["range"]["end"])
+            if start < self.cursor or (change is changes[-1] and start == self.cursor):
+                self.cursor = max(self.cursor, end) + len(change["text"]) - (end - start)
+            self.text = self.text[:start] + change["text"] + self.text[end:]
+        self._line_start = 0, 0
+        self.version += 1
+        self.send({"uri": self.uri, "version": self.version}, changes)
 
     def line(self, row: int) -> str:
         return _BREAK.split(self.text, row + 1)[row]

@@ -39,8 +39,8 @@ class Connection:
     def answer(self, number: int) -> Any:
         self.until(lambda: number in self._responses)
         response = self._responses.pop(number)
-        if "error" in response:
-            raise StenoError(f"The language server refused a request: {response['error']['message']}")
+        if error := response.get("error"):
+            raise StenoError(f"The language server refused a request: {error['message']} ({error['code']})")
         return response.get("result")
 
     def request(self, method: str, params: Any = None) -> Any:

@@ -1,5 +1,7 @@
 """Which rows of a file or notebook are code, and what the engine may see around a caret."""
 
+import copy
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -13,6 +15,12 @@ from stenocode.server.syntax import Scanner, Surroundings
 MOST_LINE_CHARACTERS = 1000
 _ALIASES = dict.fromkeys(("javascriptreact", "javascript.jsx", "jsx", "js"), "javascript")
 _LITERATE = ("rmd", "rmarkdown", "quarto", *notebooks.MARKDOWN_EXTENSIONS)
+# IPython's shell lines, magics and help. None of these can start a line of Python, unless it continues an expression.
+_IPYTHON = re.compile(r"\s*(?:![^=]|%%?[A-Za-z]|\?|[\w.*]+\?{1,2}$|[\w.,()\[\] ]+= *(?:!|%[A-Za-z]))")
+_MAGIC = re.compile(r"%%?[A-Za-z]+(?:\s|$)")  # The other languages' kernels have only these.
+_BARE_MAGIC = re.compile(r"(?:pip|conda|mamba|uv|cd|ls|cat|cp|mv|rm|mkdir) +(?:--?)?[\w.~/]")  # IPython needs no %.
+_CELL_MAGIC = re.compile(r"\s*%%(?!time|capture|prun)[A-Za-z]")
+_BLANK_ROWS = 20
 
 
 def _chunks(lines: list[str]) -> Iterator[tuple[range, Language]]:
@@ -32,6 +40,7 @@ class Cell:
         extension = PurePosixPath(urlsplit(buffer.uri).path).suffix.lower()
         self._literate = language_id in _LITERATE or extension in _LITERATE
         self._language = LANGUAGES.get(_ALIASES.get(language_id, language_id)) or BY_EXTENSION.get(extension)
+        self._in_notebook = extension == ".ipynb"
         self._chunks: list[tuple[range, Language]] = []
         self._layout = -1
 
@@ -43,14 +52,24 @@ class Cell:
         lines = self.buffer.lines
         if not self._literate:
             # A cell that starts with a magic such as %%bash is in another language.
-            foreign = lines and lines[0].startswith("%%") and not lines[0].startswith(("%%time", "%%capture"))
+            foreign = _CELL_MAGIC.match(next(filter(str.strip, lines[:_BLANK_ROWS]), ""))
             return [(range(len(lines)), self._language)] if lines and self._language and not foreign else []
         if self._layout != self.buffer.layout:
             self._chunks, self._layout = list(_chunks(lines)), self.buffer.layout
         return self._chunks
 
     def language_at(self, row: int) -> Language | None:
-        return next((language for rows, language in self.code() if row in rows), None)
+        language = next((language for rows, language in self.code() if row in rows), None)
+        return None if language is None or self._is_for_kernel(row, language) else language
+
+    def _is_for_kernel(self, row: int, language: Language) -> bool:
+        """Whether the row is, or continues, a command to a notebook's kernel."""
+        while row and self.buffer.lines[row - 1].endswith("\\"):
+            row -= 1
+        line = self.buffer.lines[row][:MOST_LINE_CHARACTERS]
+        if language.name != "python":
+            return bool(_MAGIC.match(line))
+        return bool(_IPYTHON.match(line) or (self._in_notebook and _BARE_MAGIC.match(line)))
 
 
 @dataclass(frozen=True)
@@ -82,13 +101,21 @@ class Document:
 
     def __init__(self, uri: str, path: Path | None, cells: list[Cell]) -> None:
         self.uri, self.path, self.cells = uri, path, cells
-        self.is_saved = False  # Since it was opened.
+        self.saved: dict[str, str] | None = None  # Its code when it was last saved, since it was opened.
         self._scanners: dict[str, Scanner] = {}
         self._context: tuple[object, str, str] | None = None  # Kept while only the caret's line changes.
 
-    def place(self, cell: Cell, caret: Point) -> Place | None:
-        """None in prose, and past the limits of size."""
-        language, line = cell.language_at(caret.row), cell.buffer.lines[caret.row]
+    def with_text(self, cell: Cell, text: str) -> tuple["Document", Cell]:
+        """This document as it was when one of its cells had that text, and the cell in it."""
+        earlier = copy.copy(cell)
+        earlier.buffer = cell.buffer.with_text(text)
+        document = Document(self.uri, self.path, [earlier if other is cell else other for other in self.cells])
+        document._scanners = self._scanners
+        return document, earlier
+
+    def place(self, cell: Cell, caret: Point, line: str | None = None) -> Place | None:
+        """None in prose, and past the limits of size. `line` stands in for the caret's."""
+        language, line = cell.language_at(caret.row), cell.buffer.lines[caret.row] if line is None else line
         if language is None or len(line) > MOST_LINE_CHARACTERS:
             return None
         stamp = (

@@ -19,7 +19,6 @@ class Expansion:
     event: Event
     buffer: Buffer
     language: Language
-    mode: str
     row: int
     typed: str
     lines: list[str]

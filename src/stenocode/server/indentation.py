@@ -1,10 +1,11 @@
 """The line that opens after an expanded one, indented as Enter would have."""
 
 import re
+from dataclasses import dataclass, replace
 
 from stenocode.languages import Language
-from stenocode.server.buffers import Edit, Point
-from stenocode.server.documents import Place
+from stenocode.server.buffers import Point
+from stenocode.server.documents import Cell, Document, Place
 from stenocode.server.syntax import only_closers
 
 _PIPES = ("%>%", "|>", "+")
@@ -26,40 +27,56 @@ def _step(lines: list[str], row: int, language: Language) -> str:
     return "\t" if lines[row].startswith("\t") else "    " if language.name in ("python", "java") else "  "
 
 
-def _levels(lines: list[str], row: int, expanded: str, end: Place) -> int:
-    """How many levels deeper the next line is."""
+def _levels(lines: list[str], row: int, end: Place) -> int:
+    """How many levels deeper the next line is, whatever the words of this one turn out to be."""
     last = end.around.last_token
     if last in ("{", "(", "[", ":"):
         return 1
-    if end.language.name == "python":
-        return -bool(_ENDS_BLOCK.match(expanded) and not end.around.brackets and last != "\\")
     if end.language.name == "r" and last != ",":
         return (last in _PIPES) - (row > 0 and lines[row - 1].rstrip().endswith(_PIPES))
     return 0
 
 
-def line_break(lines: list[str], caret: Point, expanded: str, end: Place | None) -> Edit:
-    """Open a line after the caret's. `end` is the place at the end of that line, if it is code."""
-    row, line = caret.row, lines[caret.row]
-    indent, start, tail, levels = _indent(line), Point(row, len(line)), "", 0
-    if end and end.around.inside != "string":
-        # Between braces that the editor closed by itself, the closing one goes below.
-        if (
-            end.language.name != "python"
-            and not end.around.inside
-            and line[caret.column - 1 : caret.column + 1] == "{}"
-            and only_closers(line[caret.column :])
-        ):
-            levels, start, tail = 1, caret, f"\n{indent}{line[caret.column :]}"
-        if levels := levels or _levels(lines, row, expanded, end):
-            step = _step(lines, row, end.language)
-            indent = indent + step if levels > 0 else indent.removesuffix(step)
-    return Edit(start, f"\n{indent}{tail}", Point(row + 1, len(indent)))
+@dataclass(frozen=True)
+class Opening:
+    """How a line is broken."""
+
+    column: int  # Where it ends.
+    own: str  # Its indentation.
+    closing: str = ""  # What goes below the new line: a line break and the closing brackets.
+    step: str = ""
+    levels: int = 0
+    may_end_block: bool = False
+
+    def indent(self, expanded: str) -> str:
+        """The new line's indentation."""
+        levels = self.levels or -bool(self.may_end_block and _ENDS_BLOCK.match(expanded))
+        return self.own + self.step if levels > 0 else self.own.removesuffix(self.step * -levels)
+
+    def missing(self, expanded: str, below: list[str]) -> str:
+        """What a line that the editor has opened lacks. It may have seen no block start in the abbreviations."""
+        return self.indent(expanded)[len(self.own) :] if below and _indent(below[0]) == self.own else ""
 
 
-def in_place(lines: list[str], opening: Edit, expanded: str) -> Edit:
-    """Replace a line after which the editor has opened one. It may have seen no block start in the abbreviations."""
-    row, wanted = opening.start.row, opening.text.split("\n")[1]
-    own = _indent(lines[row])
-    is_level = row + 1 < len(lines) and _indent(lines[row + 1]) == own
-    return Edit(Point(row, 0), expanded, indent=wanted[len(own) :] if is_level else "")
+def opening(
+    document: Document, cell: Cell, caret: Point, line: str | None = None, openers: str = "([{,"
+) -> tuple[Opening, Place | None]:
+    """How the caret's line is broken, and the place at the end of what stays on it, if that is code.
+
+    After one of `openers`, the closing brackets that the editor added go below the new line.
+    """
+    lines, row = cell.buffer.lines, caret.row
+    line = lines[row] if line is None else line
+    own, rest = _indent(line), line[caret.column :].lstrip()
+    if rest.startswith((")", "]", "}")) and only_closers(rest):
+        inner = document.place(cell, caret, line[: caret.column])
+        last = inner.around.last_token if inner and not inner.around.inside else ""
+        # `x[1, ]` is whole in R.
+        if inner and last in tuple(openers) and last + rest[0] != ",]":
+            place = replace(inner, below=f"{own}{rest}\n{inner.below}")
+            return Opening(caret.column, own, f"\n{own}{rest}", _step(lines, row, inner.language), 1), place
+    end = document.place(cell, Point(row, len(line)), line)
+    if end is None or end.around.inside == "string":
+        return Opening(len(line), own), end
+    is_statement = end.language.name == "python" and not end.around.brackets and end.around.last_token != "\\"
+    return Opening(len(line), own, "", _step(lines, row, end.language), _levels(lines, row, end), is_statement), end

@@ -20,6 +20,7 @@ class Ledger:
         self.activity = Activity()
         self.offers: dict[str, Offer] = {}  # By kind: a suggestion and a completion list can be up together.
         self.expansions: list[Expansion] = []
+        self._taken: list[Offer] = []  # Recorded at the next edit that does not remove their text.
         self._clock = clock
 
     def now_ms(self) -> float:
@@ -30,18 +31,13 @@ class Ledger:
         ours = self._follow_expansions(buffer, changes)
         action: Action = "expand"
         if ours:
-            self.activity.edited(self.now_ms(), action, buffer.uri, changes[-1])
+            for change in changes:
+                self.activity.edited(self.now_ms(), action, buffer.uri, change)
             for kind in list(self.offers):
                 self.withdraw(kind)
         for change in [] if ours else changes:
             action, typed = action_of(change)
-            taken = False
-            for kind, offer in list(self.offers.items()):
-                # One edit is credited to one offer, even if it agrees with both.
-                if offer.buffer is buffer and not taken and offer.follow(change, by_hand=bool(typed)):
-                    taken = not typed
-                else:
-                    self.withdraw(kind)
+            taken = self._follow_offers(buffer, change, by_hand=bool(typed))
             self.keeper.typed(typed)
             action = "accept" if taken else action
             self.activity.edited(self.now_ms(), action, buffer.uri, change)
@@ -53,11 +49,16 @@ class Ledger:
 
     def withdraw(self, kind: str, dismissed: bool = False) -> None:
         if offer := self.offers.pop(kind, None):
-            self.keeper.finish(offer.event, offer.outcome(dismissed), offer.inserted)
+            if offer.inserted:
+                self._taken.append(offer)
+            else:
+                self.keeper.finish(offer.event, offer.outcome(dismissed))
 
     def accepted(self, number: int) -> None:
         for kind, offer in list(self.offers.items()):
             if offer.event.seq == number:
+                if kind == "complete" and offer.last_step > 1 and (suggestion := self.offers.get("suggest")):
+                    suggestion.inserted = max(0, suggestion.inserted - offer.last_step)  # It was the list after all.
                 offer.confirm()
                 self.withdraw(kind)
 
@@ -78,8 +79,33 @@ class Ledger:
         """Record everything that is open in a buffer, or in all of them."""
         for kind in [kind for kind, offer in self.offers.items() if buffer in (None, offer.buffer)]:
             self.withdraw(kind)
+        for offer in [offer for offer in self._taken if buffer in (None, offer.buffer)]:
+            self._record(offer)
         for expansion in [expansion for expansion in self.expansions if buffer in (None, expansion.buffer)]:
             self._settle(expansion)
+
+    def _follow_offers(self, buffer: Buffer, change: Change, by_hand: bool) -> bool:
+        """Whether the edit took an offer. One that agrees with both goes to the suggestion: a list closes unseen."""
+        taken = False
+        for kind in ("suggest", "complete"):
+            if (offer := self.offers.get(kind)) is None:
+                continue
+            earlier = offer.inserted
+            if not (offer.buffer is buffer and offer.follow(change, by_hand, credited=not (by_hand or taken))):
+                self.withdraw(kind)
+            elif offer.inserted > earlier:
+                taken = True
+                if earlier:  # An event stands for one key. Each further one counts as a typed character.
+                    offer.inserted -= 1
+                    self.keeper.typed(1)
+        for offer in list(self._taken):
+            if not (offer.buffer is buffer and offer.take_back(change) and offer.inserted):
+                self._record(offer)
+        return taken
+
+    def _record(self, offer: Offer) -> None:
+        self._taken.remove(offer)
+        self.keeper.finish(offer.event, offer.outcome(), offer.inserted)
 
     def _follow_expansions(self, buffer: Buffer, changes: list[Change]) -> bool:
         """Whether these changes are an edit of ours."""

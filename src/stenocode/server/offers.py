@@ -1,12 +1,12 @@
 """What becomes of a suggestion or a completion list. Editors report little of it, so it is told from the edits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from stenocode.server.buffers import Buffer, Change, Point
 from stenocode.telemetry.events import Event, Outcome
 
 
-@dataclass
+@dataclass(eq=False)
 class Offer:
     event: Event
     buffer: Buffer
@@ -15,7 +15,12 @@ class Offer:
     tail: str  # The line after the caret, when the offer was made.
     rests: list[str]  # What each text that still agrees with the line has left to insert.
     inserted: int = 0
-    last_step: int = 0  # Characters of the latest edit, if it counted as typing.
+    last_step: int = 0  # Characters of the latest edit, if it did not count as taking this offer.
+    is_undone: bool = False
+    _start: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._start = len(self.head)
 
     @property
     def caret(self) -> Point:
@@ -26,8 +31,8 @@ class Offer:
         is_here = buffer is self.buffer and caret == self.caret
         return is_here and any(self.rests) and buffer.lines[self.row] == self.head + self.tail
 
-    def follow(self, change: Change, by_hand: bool) -> bool:
-        """Go along with an edit, and say whether it agreed with the offer."""
+    def follow(self, change: Change, by_hand: bool, credited: bool) -> bool:
+        """Go along with an edit, and say whether it agreed with the offer. `credited`: it counts as taking this."""
         if change.start.row != self.row or change.removed not in ("", change.inserted) or not change.inserted:
             return False
         # By hand, one key may also bring a closing bracket, or several spaces.
@@ -42,17 +47,29 @@ class Offer:
         ):
             return False
         self.head, self.rests = self.head + step, rests
-        self.inserted += 0 if by_hand else size
-        self.last_step = size if by_hand else 0
+        # A list's item is taken whole or not at all.
+        is_taken = credited and (self.event.kind != "complete" or "" in rests)
+        self.inserted += size if is_taken else 0
+        self.last_step = 0 if is_taken else size
         return True
 
     def confirm(self) -> None:
         """The editor says that the offer was taken: a last character that looked typed was not."""
-        self.inserted += self.last_step
+        self.inserted += self.last_step if self.last_step > 1 or not self.inserted else 0
         self.rests, self.last_step = [""], 0
 
+    def take_back(self, change: Change) -> bool:
+        """Discount what an edit removes of the text that was taken, and say whether it removed any."""
+        start = Point(self.row, self._start)
+        low, high = max(start, change.start), min(self.caret, change.end)
+        if low >= high:
+            return False
+        self.inserted, self.is_undone = max(0, self.inserted - (high.column - low.column)), True
+        self.head = self.head[: low.column] + self.head[high.column :]
+        return True
+
     def outcome(self, dismissed: bool = False) -> Outcome:
-        whole = "" in self.rests
+        whole, dismissed = "" in self.rests and not self.is_undone, dismissed or self.is_undone
         if self.inserted:
             return "accepted" if whole and not self.last_step else "partly_accepted"
         return "typed_through" if whole else "cancelled" if dismissed else "ignored"

@@ -8,9 +8,11 @@ from pygls.lsp.server import LanguageServer
 
 from stenocode.server import screen
 from stenocode.server.buffers import Edit, Point
+from stenocode.server.commands import Commands
+from stenocode.server.expander import Expander
 from stenocode.server.options import MODES
 from stenocode.server.session import Session
-from stenocode.server.workspace import View
+from stenocode.server.workspace import Screen, View
 
 ACCEPTED = "stenocode.accepted"
 EXPAND = "stenocode.expandLine"
@@ -26,9 +28,23 @@ def _accepted(number: int) -> types.Command:
     return types.Command(title="Accepted", command=ACCEPTED, arguments=[number])
 
 
+def _earlier(given: Any) -> tuple[str, int] | None:
+    match given:
+        case None:
+            return None
+        case {"text": str(text), "line": int(row)} if row >= 0:
+            return text, row
+    raise JsonRpcInvalidParams('Expected "atKey": {"text": ..., "line": ...}.')
+
+
 class Requests:
-    def __init__(self, server: LanguageServer, session: Session) -> None:
+    def __init__(self, server: LanguageServer, session: Session, shown_on: Screen) -> None:
         self._server, self._session = server, session
+        self._expander = Expander(session, shown_on)
+        self._commands = Commands(server, self._expander, session.ledger.keeper)
+        able = server.client_capabilities.text_document
+        items = able and able.completion and able.completion.completion_item
+        self._can_replace = bool(items and items.insert_replace_support)
 
     async def inline(self, params: types.InlineCompletionParams) -> list[types.InlineCompletionItem]:
         """An empty list, unlike null, also makes Neovim take down the suggestion before."""
@@ -52,18 +68,23 @@ class Requests:
         items = []
         found = self._caret(params.text_document.uri, params.position)
         if found and (answer := await self._session.complete(*found)):
-            (view, caret), (number, word, tokens) = found, answer
-            where = screen.span(view.buffer, Point(caret.row, caret.column - len(word)), len(word))
+            (view, caret), (number, words) = found, answer
+            start = Point(caret.row, caret.column - len(words.word))
+            typed, whole = (screen.span(view.buffer, start, len(words.word + tail)) for tail in ("", words.tail))
+            details = {words.word: "as typed"} if words.is_finished else {}
+            details |= {token.text: f"{token.probability:.0%}" for token in words.tokens}
             items = [
                 types.CompletionItem(
-                    label=token.text,
+                    label=text,
                     kind=types.CompletionItemKind.Text,
-                    detail=f"Stenocode {token.probability:.0%}",
+                    detail=f"Stenocode {detail}",
                     sort_text=f"{rank:02}",
-                    text_edit=types.TextEdit(range=where, new_text=token.text),
-                    command=_accepted(number),
+                    text_edit=types.InsertReplaceEdit(new_text=text, insert=typed, replace=whole)
+                    if self._can_replace and words.tail and not words.covers_tail(text)
+                    else types.TextEdit(range=whole if words.covers_tail(text) else typed, new_text=text),
+                    command=None if text == words.word else _accepted(number),
                 )
-                for rank, token in enumerate(tokens)
+                for rank, (text, detail) in enumerate(details.items())
             ]
         return types.CompletionList(is_incomplete=True, items=items)
 
@@ -81,7 +102,7 @@ class Requests:
         titles = {}
         if view.cell.language_at(caret.row) and view.buffer.lines[caret.row].strip():
             titles = {EXPAND: "Expand this line", SHORTHAND: "Expand this line as shorthand"}
-        if self._session.cyclable(view):
+        if self._expander.cyclable(view, caret.row):
             titles[CYCLE] = "Next expansion"
         target = {"textDocument": {"uri": uri, "version": view.buffer.version}, "position": at}
         return [
@@ -99,22 +120,30 @@ class Requests:
             self._session.ledger.accepted(argument if isinstance(argument, int) else -1)
         elif found := self._target(argument):
             view, caret = found
-            mode = "shorthand" if params.command == SHORTHAND else self._mode(argument)
-            edit = (
-                self._session.cycle(view) if params.command == CYCLE else await self._session.expand(view, caret, mode)
-            )
-            if edit:
-                await self._apply(view, edit)
+            if params.command == CYCLE:
+                await self._commands.cycle(view, caret if argument and "position" in argument else None)
+            else:
+                mode = "shorthand" if params.command == SHORTHAND else self._mode(argument)
+                await self._commands.expand(view, caret, mode)
 
     async def expand(self, params: Any) -> dict[str, Any] | None:
         if (found := self._target(params)) is None:
             return None
-        advance = not (params and params.get("advance") is False)
-        return self._proposal(found[0], await self._session.expand(*found, self._mode(params), advance))
+        (view, caret), mode = found, self._mode(params)
+        if not (params and params.get("advance") is False):
+            return self._proposal(view, await self._expander.expand(view, caret, mode))
+        # The answer is for the line as it is now, whatever is typed meanwhile.
+        asked = self._proposal(view, Edit(Point(caret.row, 0), "")) or {}
+        edit = await self._expander.expand_in_place(view, caret.row, mode, _earlier(params.get("atKey")))
+        if edit is None:
+            return None
+        return asked | {"newText": edit.text} | ({"indent": edit.indent} if edit.indent else {})
 
     def cycle(self, params: Any) -> dict[str, Any] | None:
-        found = self._target(params)
-        return self._proposal(found[0], self._session.cycle(found[0])) if found else None
+        if (found := self._target(params)) is None:
+            return None
+        row = found[1].row if params and "position" in params else None
+        return self._proposal(found[0], self._expander.cycle(found[0], row, bool(params and params.get("exact"))))
 
     def _caret(self, uri: str, at: types.Position) -> tuple[View, Point] | None:
         view = self._session.workspace.views.get(uri)
@@ -144,24 +173,4 @@ class Requests:
             return None
         change = screen.text_edit(view.buffer, edit)
         proposal = {"version": view.buffer.version, "range": change.range, "newText": change.new_text}
-        extras = {"cursor": screen.cursor(edit), "indent": edit.indent}
-        return proposal | {name: value for name, value in extras.items() if value}
-
-    async def _apply(self, view: View, edit: Edit) -> None:
-        """Have the editor make the edit. The version lets it refuse one that an edit of its own has overtaken."""
-        buffer, able = view.buffer, self._server.client_capabilities
-        change = screen.text_edit(buffer, edit)
-        if able.workspace and able.workspace.workspace_edit and able.workspace.workspace_edit.document_changes:
-            name = types.OptionalVersionedTextDocumentIdentifier(uri=buffer.uri, version=buffer.version)
-            whole = types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(text_document=name, edits=[change])])
-        else:
-            whole = types.WorkspaceEdit(changes={buffer.uri: [change]})
-        answer = await self._server.workspace_apply_edit_async(
-            types.ApplyWorkspaceEditParams(edit=whole, label="Expand line")
-        )
-        at = screen.cursor(edit)
-        if answer.applied and at and able.window and able.window.show_document and able.window.show_document.support:
-            selection = types.Range(start=at, end=at)
-            self._server.window_show_document(
-                types.ShowDocumentParams(uri=buffer.uri, take_focus=True, selection=selection)
-            )
+        return proposal | ({"cursor": screen.cursor(edit)} if edit.cursor else {})

@@ -17,7 +17,8 @@ def span(buffer: Buffer, start: Point, length: int) -> types.Range:
 
 
 def text_edit(buffer: Buffer, edit: Edit) -> types.TextEdit:
-    replaced = span(buffer, edit.start, len(buffer.lines[edit.start.row]) - edit.start.column)
+    end = edit.end or Point(edit.start.row, len(buffer.lines[edit.start.row]))
+    replaced = types.Range(start=position(buffer, edit.start), end=position(buffer, end))
     return types.TextEdit(range=replaced, new_text=edit.text.replace("\n", buffer.line_end))
 
 

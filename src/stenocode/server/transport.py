@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from lsprotocol import converters, types
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcInvalidRequest, JsonRpcServerNotInitialized
 from pygls.io_ import StdoutWriter, run_async
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
@@ -26,6 +26,22 @@ _MOST_REMAINS = 1 << 24
 
 
 class _Protocol(LanguageServerProtocol):
+    def handle_message(self, message: Any) -> None:
+        """Refuse a request that is out of turn, and drop such a notification, as the protocol says."""
+        if (refusal := self._out_of_turn(getattr(message, "method", None))) is None:
+            super().handle_message(message)
+        elif hasattr(message, "id"):
+            self._send_response(message.id, error=refusal.to_response_error())
+
+    def _out_of_turn(self, method: str | None) -> JsonRpcException | None:
+        if method in (None, types.EXIT):
+            return None
+        if self._shutdown:
+            return JsonRpcInvalidRequest("The server has been shut down; only exit may follow.")
+        if self._workspace is None:
+            return None if method == types.INITIALIZE else JsonRpcServerNotInitialized("Send initialize first.")
+        return JsonRpcInvalidRequest("The server is already initialized.") if method == types.INITIALIZE else None
+
     def structure_message(self, data: dict[str, Any]) -> Any:
         """Answer a malformed request. pygls only logs it, and the editor would wait for ever."""
         if "jsonrpc" in data and "method" in data and self.get_message_type(str(data["method"])) is None:
@@ -35,7 +51,8 @@ class _Protocol(LanguageServerProtocol):
         except JsonRpcException:
             if "id" in data and "method" in data:
                 error = JsonRpcInvalidParams(f"The parameters of {json.dumps(data['method'])} are not valid.")
-                self._send_response(data["id"], error=error.to_response_error())
+                refusal = self._out_of_turn(str(data["method"])) or error
+                self._send_response(data["id"], error=refusal.to_response_error())
             raise
 
 

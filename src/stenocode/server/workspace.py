@@ -49,7 +49,7 @@ class Workspace:
         self.documents: dict[str, Document] = {}
         self._screen = screen
         self._origins: dict[str, asyncio.Future[Origin]] = {}
-        self._edited: Document | None = None
+        self._focused: Document | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._told_no_model = False
 
@@ -57,27 +57,32 @@ class Workspace:
         self.documents[document.uri] = document
         for cell in document.cells:
             self.add(document, cell)
-        self.teach(document)
+        self.focus(document)
 
     def add(self, document: Document, cell: Cell) -> None:
         self.views[cell.buffer.uri] = View(cell, document, Highlights(cell.buffer))
 
     def saved(self, document: Document) -> None:
-        document.is_saved = True
+        document.saved = document.texts()
         self.teach(document)
 
     def close(self, document: Document) -> None:
+        if document.saved is not None:
+            self.models.learn(document.uri, document.path, self.folders, document.saved)
         del self.documents[document.uri], self._origins[document.uri]
-        self._edited = None if self._edited is document else self._edited
-        self.models.closed(document.uri, remember=document.is_saved)
+        self._focused = None if self._focused is document else self._focused
+        self.models.closed(document.uri, remember=document.saved is not None)
 
-    def focus(self, document: Document, edited: bool = False) -> None:
-        """Learn the unsaved changes of the document that the person has just left."""
-        if self._edited and self._edited is not document:
-            self.teach(self._edited)
-            self._edited = None
-        if edited:
-            self._edited = document
+    def focus(self, document: Document) -> None:
+        """Learn the document that the person has just left, and forget the one that they are in.
+
+        The engine reads that one around the caret. A second, older copy would vouch for its own abbreviations.
+        """
+        if (left := self._focused) is not document and self.documents.get(document.uri) is document:
+            self._focused = document
+            if left:
+                self.teach(left)
+            self.teach(document)
 
     async def model(self, view: View) -> Model | None:
         if (located := self._origins.get(view.document.uri)) is None:
@@ -97,7 +102,8 @@ class Workspace:
 
     def teach(self, document: Document) -> None:
         """Queue the lesson at once, so that it comes before any request that follows."""
-        self._origins[document.uri] = self.models.learn(document.uri, document.path, self.folders, document.texts())
+        texts = {} if document is self._focused else document.texts()
+        self._origins[document.uri] = self.models.learn(document.uri, document.path, self.folders, texts)
         views = [view for cell in document.cells if (view := self.views.get(cell.buffer.uri))]
 
         async def load() -> None:

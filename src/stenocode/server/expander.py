@@ -1,0 +1,102 @@
+"""The expand and cycle keys. A line is read as it stood when the key was pressed, however late the model is."""
+
+from stenocode.errors import StenoError
+from stenocode.privacy.secrets import MARKER
+from stenocode.server import expansions, indentation
+from stenocode.server.buffers import Edit, Point
+from stenocode.server.documents import Place
+from stenocode.server.expansions import Expansion
+from stenocode.server.presses import Press, pressed
+from stenocode.server.session import Session
+from stenocode.server.workspace import NO_MODEL, Screen, View
+
+_ALTERNATIVES = 5
+_MARK = MARKER.strip("<>")
+
+
+class Expander:
+    def __init__(self, session: Session, screen: Screen) -> None:
+        self._session, self._screen = session, screen
+        self._ledger, self._keeper = session.ledger, session.ledger.keeper
+        self._latest: Expansion | None = None
+
+    async def expand(self, view: View, caret: Point, mode: str | None) -> Edit | None:
+        """The edit that expands the caret's line and opens the next. None if the buffer changed."""
+        revision, line = view.buffer.revision, view.buffer.lines[caret.row]
+        opening, place = indentation.opening(view.document, view.cell, caret)
+        with pressed(view.buffer, caret) as press:
+            expanded = await self.read(view, press, place, mode) if place else line
+        if view.buffer.revision != revision:
+            return None
+        indent, typed = opening.indent(expanded), line[: opening.column]
+        cursor, added = Point(caret.row + 1, len(indent)), f"\n{indent}{opening.closing}"
+        if expanded == typed:
+            return Edit(Point(caret.row, opening.column), added, cursor)
+        self._keeper.typed(1)  # The key stands in for Enter.
+        return Edit(Point(caret.row, 0), expanded + added, cursor)
+
+    async def expand_in_place(
+        self, view: View, row: int, mode: str | None, earlier: tuple[str, int] | None
+    ) -> Edit | None:
+        """The edit for a line below which the editor has opened one. `earlier` is the text and row at the key."""
+        document, cell, its_row = view.document, view.cell, row
+        if earlier:
+            (document, cell), its_row = document.with_text(cell, earlier[0]), earlier[1]
+        lines = cell.buffer.lines
+        if its_row >= len(lines):
+            return None
+        typed, below = lines[its_row], lines[its_row + 1 : its_row + 2]
+        opening, place = indentation.opening(document, cell, Point(its_row, len(typed)))
+        with pressed(view.buffer, Point(row, len(view.buffer.lines[row]))) as press:
+            expanded = await self.read(view, press, place, mode) if place else typed
+        if expanded == typed:
+            return None
+        return Edit(Point(row, 0), expanded, indent=opening.missing(expanded, below))
+
+    def cycle(self, view: View, row: int | None, exact: bool = False) -> Edit | None:
+        """The edit that puts the next alternative in place of an expansion, unless that has been edited."""
+        if (expansion := self.cyclable(view, row, exact)) is None:
+            return None
+        line = expansion.lines[(expansion.lines.index(expansion.line) + 1) % len(expansion.lines)]
+        expansion.propose(line)
+        self._keeper.typed(1)
+        return Edit(Point(expansion.row, 0), line)
+
+    def cyclable(self, view: View, row: int | None, exact: bool = False) -> Expansion | None:
+        """The expansion on the caret's row, or the one whose key has just opened that row. With no row, the latest."""
+        by_row = {each.row: each for each in self._ledger.expansions if each.buffer is view.buffer}
+        if row is None:
+            found = self._latest if self._latest in by_row.values() else None
+        elif (found := by_row.get(row)) is None and not exact:
+            above = by_row.get(row - 1)
+            found = above if above is self._latest or not view.buffer.lines[row].strip() else None
+        return found if found and found.applied is not None and found.line in found.lines else None
+
+    async def read(self, view: View, press: Press, place: Place, mode: str | None) -> str:
+        """The best reading of the place's line. The buffer is watched for its arrival."""
+        session, typed = self._session, place.line
+        self._latest = None
+        if (model := await session.model(view)) is None:
+            self._screen.warn(NO_MODEL)
+        if model is None or not typed.strip():
+            return typed
+        with session.request("expand", view, press.start, place, model, place.sides(), explicit=True) as event:
+            arguments = {"language": place.language.name, "before": place.above, "after": place.below}
+            arguments["mode"] = mode or session.options.mode
+            try:
+                ran = await session.run(lambda: model.engine.expand(typed, k=_ALTERNATIVES, **arguments), lambda: True)
+            except StenoError as error:
+                self._screen.warn(f"Stenocode left the line as it is: {error}")
+                ran = None
+            found = [line for line in (ran[0] if ran else []) if line.text.count(_MARK) == typed.count(_MARK)]
+            lines = expansions.ring(typed, [line.text for line in found])
+            if ran:
+                self._keeper.result(event, found[0] if len(lines) > 1 else None, ran[1])
+            if len(lines) == 1 or view.buffer.skipped:
+                self._keeper.drop(event, "empty" if len(lines) == 1 else "stale")
+                return typed
+            row, now_ms = press.start.row, self._ledger.now_ms()
+            self._latest = Expansion(event, view.buffer, place.language, row, typed, lines, now_ms, typed)
+            self._ledger.expanded(self._latest)
+            self._latest.propose(lines[0])
+            return lines[0]
