@@ -33,6 +33,7 @@ end
 lua(
   [[local plugin, python, server, file = ...
   vim.opt.runtimepath:append(plugin)
+  vim.cmd("imap <expr> <C-f> v:true ? 'mine' : ''")
   require('stenocode').setup({ cmd = { python, server } })
   vim.cmd.edit(file)]],
   plugin,
@@ -75,9 +76,18 @@ keys('return self.ledger_')
 expect('suggestion', GHOST, 'total(amount, currency)')
 keys('<M-f>')
 expect('accepting a word', CURRENT, 'return self.ledger_total')
-keys('!<C-f>')
-vim.wait(100)
-expect('a suggestion that no longer fits', CURRENT, 'return self.ledger_total!')
+keys('!<C-f><C-f>')
+expect("the user's own mapping, when the suggestion no longer fits", CURRENT, 'return self.ledger_total!minemine')
+
+start_function()
+keys('return self.ledger_')
+expect('suggestion', GHOST, 'total(amount, currency)')
+vim.rpcrequest(editor, 'nvim_input', '<C-f>;')
+expect('typing on after accepting', CURRENT, LINE .. ';')
+keys('<Esc>oreturn self.ledger_')
+expect('suggestion', GHOST, 'total(amount, currency)')
+keys('<C-f><Esc>.')
+expect('repeating', 'vim.tbl_map(vim.trim, ' .. LAST_TWO .. ')', { LINE, LINE })
 
 start_function()
 keys('return self.ledger_')
@@ -86,6 +96,8 @@ keys('<C-]>')
 expect('dismissing', GHOST, '')
 keys('<C-x><C-o>')
 expect('completion', CURRENT, 'return self.ledger_total')
+keys('<Esc>hi<C-x><C-o><End>;')
+expect('completion inside a word', CURRENT, 'return self.ledger_total;')
 
 keys('<Esc>')
 lua('vim.lsp.get_clients()[1]:stop()')

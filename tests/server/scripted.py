@@ -30,7 +30,8 @@ class Scripted(engine.Engine):
         time.sleep(0.02)  # As a model would take, so that typing can overtake it.
         head, rest = before.rpartition("\n")[2].lstrip(), after.partition("\n")[0]
         if not head or not LINE.removesuffix(rest).startswith(head):
-            return Candidate("unlikely", 0.01)
+            # Nothing inside a word: VS Code opens no list beside a suggestion, and some unlikely ones are shown.
+            return None if head[-1:].isalnum() else Candidate("unlikely", 0.01)
         text = LINE.removesuffix(rest)[len(head) :]
         return Candidate(text, 0.9) if text else None
 

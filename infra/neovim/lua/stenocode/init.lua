@@ -2,7 +2,8 @@
 local M = {}
 
 local api = vim.api
-local inline = vim.lsp.inline_completion
+local keys = require('stenocode.keys')
+local offers = require('stenocode.offers')
 
 local defaults = {
   cmd = { 'steno', 'lsp' },
@@ -18,9 +19,9 @@ local defaults = {
   },
 }
 
-local TIMEOUT_MS = 5000
+local TIMEOUT_MS = 30000
 local models = {} -- By document URI.
-local shown = {} -- By buffer: the row, and the line around the cursor, for which the visible suggestion was made.
+local is_starting = false
 
 local function client()
   return vim.lsp.get_clients({ name = 'stenocode', bufnr = 0 })[1]
@@ -34,8 +35,11 @@ local function close_undo_step()
   vim.go.undolevels = vim.go.undolevels
 end
 
--- Waiting keeps the keys typed meanwhile in the queue, so they land after the edit.
+-- Waiting keeps the keys typed meanwhile in the queue, so they land after the edit. Ctrl+C ends it.
 local function edit(method, extra)
+  vim.wait(TIMEOUT_MS, function()
+    return not is_starting
+  end, 10)
   local server = client()
   if not server then
     return false
@@ -43,6 +47,9 @@ local function edit(method, extra)
   local buffer, tick = api.nvim_get_current_buf(), vim.b.changedtick
   local params = vim.tbl_extend('force', vim.lsp.util.make_position_params(0, server.offset_encoding), extra or {})
   local response = server:request_sync(method, params, TIMEOUT_MS, buffer)
+  if not response then
+    vim.notify('Stenocode has not answered, and left the line as it is.', vim.log.levels.WARN)
+  end
   local result = response and response.result
   if not result or vim.b[buffer].changedtick ~= tick then
     return false
@@ -59,6 +66,7 @@ local function edit(method, extra)
   if result.cursor then
     row, column = place(result.cursor)
     api.nvim_win_set_cursor(0, { row + 1, column })
+    keys.feed('<End>') -- A move starts the insertion anew, or `.` would repeat both lines as one, unexpanded.
   end
   close_undo_step()
   return true
@@ -68,105 +76,45 @@ end
 ---@param mode? 'letters'|'shorthand' The `mode` setting if left out.
 function M.expand(mode)
   if not edit('stenocode/expand', { mode = mode }) and inserting() then
-    api.nvim_feedkeys(vim.keycode('<End><CR>'), 'in', false)
+    keys.feed('<End><CR>')
   end
+  return true
 end
 
---- Put the next alternative in place of the last expansion.
+--- Put the next alternative in place of the expansion at the cursor. Returns false if there is none.
 function M.cycle()
-  edit('stenocode/cycle')
-end
-
--- Neovim keeps showing a suggestion while the next is on its way, and would insert it where it was made.
-local function accept(pattern)
-  return inline.get({
-    on_accept = function(item)
-      local server, origin = client(), shown[api.nvim_get_current_buf()]
-      if not server or item.client_id ~= server.id then
-        return item
-      end
-      local row, column = unpack(api.nvim_win_get_cursor(0))
-      local line = api.nvim_get_current_line()
-      local head = line:sub(1, column)
-      local whole = origin and origin.row == row and origin.tail == line:sub(column + 1) and origin.head .. item.insert_text
-      if not (whole and #head >= #origin.head and vim.startswith(whole, head)) then
-        return nil
-      end
-      local rest = whole:sub(#head + 1)
-      local text = vim.fn.matchstr(rest, pattern)
-      api.nvim_buf_set_text(0, row - 1, column, row - 1, column, { text })
-      api.nvim_win_set_cursor(0, { row, column + #text })
-      if text == rest then
-        server:exec_cmd(item.command)
-      end
-    end,
-  })
+  return edit('stenocode/cycle')
 end
 
 --- Take the visible suggestion. Returns false if there is none.
 function M.accept()
-  return accept('.*')
+  return offers.accept('.*')
 end
 
 --- Take the next word of the visible suggestion. Returns false if there is none.
 function M.accept_word()
-  return accept([[\v^\W*\w*]])
+  return offers.accept([[\v^\W*\w*]])
 end
 
---- Hide the visible suggestion. Returns false if there is none.
-function M.dismiss()
-  return inline.get({
-    on_accept = function()
-      local server = client()
-      if server then
-        server:notify('stenocode/dismissed', vim.empty_dict())
-      end
-    end,
-  })
-end
+M.dismiss = offers.dismiss
 
 --- The model that serves the current buffer, for a status line.
 function M.status()
   return client() and (models[vim.uri_from_bufnr(0)] or 'no model') or ''
 end
 
--- Neovim's own handler takes any answer, even one for a line that has changed since.
-local function drop_stale_suggestions(server)
-  local request = server.request
-  function server:request(method, params, handler, buffer)
-    if method ~= 'textDocument/inlineCompletion' or not handler then
-      return request(self, method, params, handler, buffer)
-    end
-    buffer = (buffer or 0) == 0 and api.nvim_get_current_buf() or buffer
-    local tick, row, column = vim.b[buffer].changedtick, unpack(api.nvim_win_get_cursor(0))
-    local line = api.nvim_get_current_line()
-    local origin = { row = row, head = line:sub(1, column), tail = line:sub(column + 1) }
-    return request(self, method, params, function(err, result, context)
-      if api.nvim_buf_is_valid(buffer) then
-        shown[buffer] = origin
-        handler(err, vim.b[buffer].changedtick == tick and result or {}, context)
-      end
-    end, buffer)
-  end
+local function shorthand()
+  return M.expand('shorthand')
 end
 
-local function bind(keys, buffer)
-  local function map(modes, name, action, expr)
-    if keys[name] then
-      vim.keymap.set(modes, keys[name], action, { buffer = buffer, expr = expr, desc = 'Stenocode: ' .. name })
+-- The keys are bound before the server has started, so that an early one waits for it.
+local function bind(config, buffer)
+  if vim.list_contains(config.filetypes, vim.bo[buffer].filetype) and vim.bo[buffer].buftype == '' then
+    for name in pairs(defaults.keys) do
+      if config.keys and config.keys[name] then
+        keys.bind(buffer, config.keys[name], name, name == 'shorthand' and shorthand or M[name])
+      end
     end
-  end
-  map('i', 'expand', function()
-    M.expand()
-  end)
-  map('i', 'shorthand', function()
-    M.expand('shorthand')
-  end)
-  map('i', 'cycle', M.cycle)
-  for _, name in ipairs({ 'accept', 'accept_word', 'dismiss' }) do
-    map('i', name, function()
-      return M[name]() and '' or keys[name]
-    end, true)
   end
 end
 
@@ -195,16 +143,37 @@ function M.setup(options)
         vim.cmd.redrawstatus()
       end,
     },
+    before_init = function()
+      is_starting = true
+    end,
+    on_exit = function()
+      is_starting = false
+    end,
     on_init = function(server)
-      drop_stale_suggestions(server)
+      is_starting = false
+      offers.watch(server)
       local quiet = { underline = true, signs = false, virtual_text = false, virtual_lines = false, update_in_insert = true }
       vim.diagnostic.config(quiet, vim.lsp.diagnostic.get_namespace(server.id))
     end,
     on_attach = function(_, buffer)
-      inline.enable(true, { bufnr = buffer })
-      bind(config.keys or {}, buffer)
+      vim.lsp.inline_completion.enable(true, { bufnr = buffer })
+      if vim.bo[buffer].omnifunc == 'v:lua.vim.lsp.omnifunc' then
+        vim.bo[buffer].omnifunc = "v:lua.require'stenocode.offers'.omnifunc"
+      end
+      bind(config, buffer) -- Again, over what a later plugin for the file type has bound.
     end,
   })
+  local group = api.nvim_create_augroup('stenocode', {})
+  api.nvim_create_autocmd('FileType', {
+    group = group,
+    callback = function(event)
+      bind(config, event.buf)
+    end,
+  })
+  api.nvim_create_autocmd('CompleteDone', { group = group, callback = offers.remove_tail })
+  for _, buffer in ipairs(api.nvim_list_bufs()) do
+    bind(config, buffer)
+  end
   vim.lsp.enable('stenocode')
 end
 
