@@ -1,6 +1,7 @@
 // Types into code-server as a person would. tests/server/test_vscode.py starts it and checks the telemetry.
 const assert = require("node:assert");
 const { execFileSync } = require("node:child_process");
+const { readFileSync } = require("node:fs");
 const { isDeepStrictEqual } = require("node:util");
 const { chromium } = require("playwright-core");
 
@@ -16,8 +17,9 @@ async function launch(address, project, options = {}) {
   return { browser, page };
 }
 
-async function test(page, LINE, TYPED) {
-  const type = (text) => page.keyboard.type(text, { delay: 40 });
+/** What the tests do and see. Each wait is for something on the screen, never for a time. */
+function person(page) {
+  const type = (text, delay = 40) => page.keyboard.type(text, { delay });
   const press = async (...keys) => {
     for (const key of keys) await page.keyboard.press(key);
   };
@@ -33,27 +35,73 @@ async function test(page, LINE, TYPED) {
     );
     return lines.slice(-count).map((line) => line.replaceAll("\u00a0", " ").trimEnd());
   };
-  const ghost = async () => (await texts(".view-line [class*=ghost-text-decoration]")).join("");
   async function expect(what, read, wanted) {
-    for (let tries = 0; tries < 300 && !isDeepStrictEqual(await read(), wanted); tries++) await page.waitForTimeout(100);
-    assert.deepStrictEqual({ [what]: await read() }, { [what]: wanted });
+    let found = await read();
+    for (let tries = 0; tries < 1200 && !isDeepStrictEqual(found, wanted); tries++) found = await page.waitForTimeout(100).then(read);
+    assert.deepStrictEqual({ [what]: found }, { [what]: wanted });
     console.log(`ok: ${what}`);
   }
-  async function open(name) {
+  async function show(name) {
     await page.locator(".explorer-folders-view .label-name", { hasText: name }).dblclick();
     await page.locator(".tab.active", { hasText: name }).waitFor();
-    await page.waitForTimeout(3000); // The language's rules for brackets load later, and nothing shows when.
   }
+  const cursorLine = () =>
+    page.$eval(".monaco-editor.focused", async (editor) => {
+      for (let frames = 0; frames < 2; frames++) await new Promise(requestAnimationFrame);
+      const { offsetTop } = editor.querySelector(".cursors-layer .cursor");
+      const line = [...editor.querySelectorAll(".view-line")].find((each) => Math.abs(each.offsetTop - offsetTop) < 5);
+      return [...line.querySelectorAll("span > span:not([class*=ghost-text])")].map((span) => span.textContent).join("");
+    });
+  /** Type an opening bracket until VS Code closes it. It does not before it has coloured the lines above. */
+  async function bracket(opener) {
+    const closers = async () => (await cursorLine()).split({ "(": ")", "{": "}" }[opener]).length;
+    for (const earlier = await closers(); ; await press("Backspace")) {
+      await type(opener);
+      if ((await closers()) > earlier) return;
+    }
+  }
+  /** A language's rules load after its first file, and only a bracket that closes by itself shows that they have. */
+  async function open(name) {
+    await show(name);
+    await page.locator(".statusbar-item[id*=stenocode]").waitFor();
+    await page.locator(".editor-instance .monaco-editor.focused").waitFor();
+    await press("Control+End");
+    await bracket("(");
+    await press("Backspace");
+  }
+  return { type, bracket, press, texts, last, expect, show, open };
+}
+
+async function test(page, project, LINE, TYPED) {
+  const { type, bracket, press, texts, last, expect, show, open } = person(page);
+  const ghost = async () => (await texts(".view-line [class*=ghost-text-decoration]")).join("");
+  const listed = async () => (await texts(".suggest-widget.visible .monaco-list-row .label-name"))[0];
   async function startFunction() {
     for (const line of ["def total_g(self, amount, currency):", "    "]) {
       await press("Control+End", "Control+Enter", "Shift+Home");
       await page.keyboard.insertText(line);
     }
   }
+  /** VS Code opens no list for a key that other work has overtaken, so the last is pressed until one opens. */
+  async function listOpens(typed, first) {
+    const list = page.locator(".suggest-widget.visible .monaco-list-row").first();
+    for (let tries = 0; tries < 30 && !(await list.waitFor({ timeout: 4000 }).then(() => true, () => false)); tries++) {
+      await press("Backspace");
+      await type(typed.at(-1));
+    }
+    await expect(`the list after ${typed}`, listed, first);
+  }
+  /** Enter is pressed once the list that the line's last word opens is on the screen. */
+  async function enterAfter(line, first) {
+    await press("Control+End", "Control+Enter", "Shift+Home");
+    await type(line);
+    await listOpens(line, first);
+    await press("Enter");
+    await expect(`Enter after ${line}`, last(2), [line, ""]);
+  }
 
   await open("a.py");
   await page.locator(".statusbar-item", { hasText: "steno-base/" }).waitFor();
-  await page.locator(".view-lines").first().click();
   await startFunction();
   await type(TYPED);
   await press("Alt+j");
@@ -78,26 +126,39 @@ async function test(page, LINE, TYPED) {
   await expect("shorthand", last(2), [`    ${LINE}`, ""]);
 
   await startFunction();
-  await type("return self.ledger_total(am");
-  await expect("suggestion", ghost, "ount, currency");
-  await page.waitForTimeout(1000);
-  if (await page.locator(".suggest-widget.visible").count()) await press("Escape");
+  await type("return self.");
+  await expect("suggestion", ghost, "ledger_total(amount, currency)");
+  await expect("a list beside it", async () => Boolean(await listed()), true);
   await press("Tab");
   await expect("accepting", last(1), [`    ${LINE}`]);
   await expect("highlight", async () => (await page.locator(".squiggly-hint").count()) >= 2, true);
 
   await startFunction();
-  await type("return self.ledger_total(am");
-  await expect("suggestion", ghost, "ount, currency");
-  await page.waitForTimeout(1000);
-  if (await page.locator(".suggest-widget.visible").count()) await press("Escape");
-  await expect("suggestion", ghost, "ount, currency");
+  await type("return self.ledger_total");
+  await bracket("(");
+  await expect("suggestion", ghost, "amount, currency");
   await press("Escape");
   await expect("dismissing", ghost, "");
-  await type("ount, ledger_");
-  await press("Control+Space");
+  await type("amount, ledger_");
+  await listOpens("ledger_", "ledger_total");
+  await press("Escape", "Control+Space");
   await expect("completion", async () => (await texts(".suggest-widget .focused .label-name"))[0], "ledger_total");
-  await press("Escape");
+  await press("Enter");
+  await expect("Enter in a list that was asked for", last(1), ["    return self.ledger_total(amount, ledger_total)"]);
+  await press(...Array(4).fill("ArrowLeft"), "Control+Space");
+  await expect("completion in a word", async () => (await texts(".suggest-widget.visible .focused .label-name"))[0], "ledger_total");
+  await press("Enter", "End");
+  await type(";");
+  await expect("taking a word from inside it", last(1), ["    return self.ledger_total(amount, ledger_total);"]);
+
+  await startFunction();
+  await type("x = curr");
+  await listOpens("curr", "currency");
+  await press("Tab");
+  await expect("Tab takes its first word", last(1), ["    x = currency"]);
+  await enterAfter("password = passing", "passing_by");
+  await enterAfter("pass", "pass");
+  await enterAfter("x = amount", "amount");
 
   await startFunction();
   await type("i x:");
@@ -106,39 +167,49 @@ async function test(page, LINE, TYPED) {
   await expect("indenting after an abbreviated keyword", last(2), ["    if x:", "        pass"]);
 
   await open("d.js");
-  await page.locator(".view-lines:visible", { hasText: "amount" }).click();
-  await press("Control+End");
-  await type("if (am) {");
-  await page.waitForTimeout(500);
+  await type("if (am) ");
+  await bracket("{");
   await press("Shift+Alt+j");
   await type("x;");
   await expect("opening braces", last(3), ["if (amount) {", "    x;", "}"]);
+  await enterAfter("x = amount", "amount");
+  await open("E.java");
+  await enterAfter("x = null", "null");
+  await open("f.R");
+  await enterAfter("x <- TRUE", "TRUE");
 
-  await open("b.ipynb");
+  await show("b.ipynb");
   await page.locator(".cell-editor-container .view-lines:visible").nth(1).click();
   await type("re se.lt(am, cu)");
   await press("Shift+Alt+j");
   await expect("notebook", last(2), [LINE, ""]);
+  await type("!ls -l -t");
+  await press("Alt+j");
+  await type("t x");
+  await press("Alt+j");
+  await expect("a shell line", last(3), ["!ls -l -t", "return x", ""]);
 
   await open("c.Rmd");
-  await page.locator(".view-lines:visible", { hasText: "```{r}" }).click();
-  await press("Control+End");
   await type("to <- lt(am)");
   await press("Shift+Alt+j");
   await expect("R Markdown", last(2), ["total <- ledger_total(amount)", ""]);
+  await enterAfter("x <- tot", "total");
 
   await press("F1");
   await type("Stenocode: Restart Server");
   await page.locator(".quick-input-list .focused", { hasText: "Restart Server" }).waitFor();
   await press("Enter");
-  await page.waitForTimeout(3000);
+  // The server records its open expansions as it stops.
+  await expect("restarting", () => readFileSync(`${project}/../starts`, "utf8"), "started\nstarted\n");
   await page.locator(".statusbar-item", { hasText: "steno-base/" }).waitFor();
 }
 
-async function main(address, project, ...lines) {
+/** Run a test on the project that the command line names. */
+async function run(test) {
+  const [address, project, ...rest] = process.argv.slice(2);
   const { browser, page } = await launch(address, project);
   try {
-    await test(page, ...lines);
+    await test(page, project, ...rest);
   } catch (error) {
     await page.screenshot({ path: `${project}/failure.png` });
     console.error(`The screen is in ${project}/failure.png`);
@@ -148,5 +219,5 @@ async function main(address, project, ...lines) {
   }
 }
 
-if (require.main === module) main(...process.argv.slice(2));
-module.exports = { launch };
+if (require.main === module) run(test);
+module.exports = { person, run };

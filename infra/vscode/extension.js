@@ -1,6 +1,7 @@
-// Starts `steno lsp` and binds its keys. Everything else happens in the server.
+// Starts `steno lsp` and binds its keys.
 const vscode = require("vscode");
 const { LanguageClient } = require("vscode-languageclient/node");
+const expanding = require("./expanding");
 
 const SETTINGS = ["mode", "suggestions", "completion", "highlight", "telemetry"];
 const LANGUAGES = ["python", "java", "javascript", "javascriptreact", "r", "rmd", "quarto"];
@@ -10,11 +11,10 @@ const DOCUMENTS = [
   { scheme: "file", pattern: "**/*.{Rmd,rmd,qmd}" },
 ];
 const CELLS = LANGUAGES.map((language) => ({ notebook: "*", language }));
-const ATTEMPTS = 50;
 
 let client;
 let statusItem;
-let wasInBraces = false;
+let started; // Settles when the server runs, or has failed to.
 const statuses = new Map(); // By document URI.
 
 function settings() {
@@ -27,7 +27,7 @@ function showStatus() {
   const served = Boolean(document && vscode.languages.match([...DOCUMENTS, ...CELLS], document));
   const running = Boolean(client?.isRunning());
   const status = running && served ? statuses.get(document.uri.toString()) : undefined;
-  vscode.commands.executeCommand("setContext", "stenocode.active", running && served);
+  vscode.commands.executeCommand("setContext", "stenocode.active", served);
   statusItem.text = status?.model ? `$(keyboard) ${status.model}` : `$(${status || !running ? "warning" : "keyboard"}) Stenocode`;
   statusItem.tooltip = running ? (status?.message ?? `Stenocode: ${settings().mode} mode`) : "Stenocode is not running.";
   served ? statusItem.show() : statusItem.hide();
@@ -59,16 +59,17 @@ async function start() {
     showStatus();
   });
   client.onDidChangeState(showStatus);
-  try {
-    await client.start();
-  } catch {
+  started = client.start().catch(() => {
     vscode.window.showErrorMessage(`Stenocode could not run "${command}"; install it, or set stenocode.path.`);
-  }
+  });
+  showStatus();
+  await started;
   showStatus();
 }
 
 async function stop() {
   statuses.clear();
+  await started;
   if (client?.isRunning()) await client.stop();
 }
 
@@ -77,58 +78,25 @@ async function restart() {
   await start();
 }
 
-/** Ask for an edit and apply it. While the person types on, answers are for old versions: ask again, if `wanted`. */
-async function edit(editor, method, params, { wanted = () => true, undoStopBefore = true } = {}) {
-  const { document } = editor;
-  for (let attempt = 0; attempt < ATTEMPTS && wanted(); attempt++) {
-    const version = document.version;
-    const result = await client.sendRequest(method, { textDocument: { uri: document.uri.toString() }, ...params });
-    if (document.version !== version) continue;
-    if (!result) return;
-    const range = client.protocol2CodeConverter.asRange(result.range);
-    const change = (builder) => {
-      builder.replace(range, result.newText);
-      if (result.indent) builder.insert(new vscode.Position(range.end.line + 1, 0), result.indent);
-    };
-    if (await editor.edit(change, { undoStopBefore, undoStopAfter: true })) return;
-  }
+/** A key that is pressed while the server starts gets its answer too. */
+async function request(method, params) {
+  await started;
+  return client.isRunning() ? client.sendRequest(method, params) : null;
 }
 
-/**
- * The key bindings open the next line with VS Code's own commands and then call this. An extension runs in another
- * process, so a line that it opened would come after the keys that a quick typist has pressed meanwhile.
- */
-async function expandAbove(mode) {
+function expandAbove(mode) {
   const editor = vscode.window.activeTextEditor;
-  const row = editor ? editor.selection.active.line - 1 : -1;
-  if (row < 0 || !client?.isRunning()) return;
-  const line = () => row < editor.document.lineCount && editor.document.lineAt(row).text;
-  const typed = line();
-  const params = { position: { line: row, character: typed.length }, mode, advance: false };
-  await edit(editor, "stenocode/expand", params, { wanted: () => line() === typed, undoStopBefore: false });
-}
-
-/** Whether the cursor is in a block that was closed automatically, which the expand key opens up as Enter does. */
-function inBraces(editor) {
-  if (!editor || editor.document.languageId === "python") return false;
-  const { line, character } = editor.selection.active;
-  return character > 0 && editor.document.lineAt(line).text.startsWith("{}", character - 1);
-}
-
-function trackBraces() {
-  const now = inBraces(vscode.window.activeTextEditor);
-  if (now !== wasInBraces) vscode.commands.executeCommand("setContext", "stenocode.inBraces", (wasInBraces = now));
+  return editor && expanding.expandAbove(editor, request, mode);
 }
 
 async function expand(mode) {
-  const open = inBraces(vscode.window.activeTextEditor) ? ["type", { text: "\n" }] : ["editor.action.insertLineAfter"];
-  await vscode.commands.executeCommand(...open);
+  await vscode.commands.executeCommand("editor.action.insertLineAfter");
   await expandAbove(mode);
 }
 
-async function cycle() {
+function cycle() {
   const editor = vscode.window.activeTextEditor;
-  if (editor && client?.isRunning()) await edit(editor, "stenocode/cycle", {});
+  return editor && expanding.cycle(editor, request);
 }
 
 async function dismiss() {
@@ -154,18 +122,22 @@ async function activate(context) {
     expandShorthand: () => expand("shorthand"),
     expandAbove,
     cycle,
+    // VS Code holds back the first call of a command that is in its palette, and keys would overtake that.
+    cycleAtOnce: cycle,
     dismiss,
     restart,
   };
   context.subscriptions.push(
     statusItem,
     vscode.window.onDidChangeActiveTextEditor(showStatus),
-    vscode.window.onDidChangeActiveTextEditor(trackBraces),
-    vscode.window.onDidChangeTextEditorSelection(trackBraces),
+    vscode.window.onDidChangeActiveTextEditor(expanding.trackCursors),
+    vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => expanding.trackCursors(textEditor)),
+    vscode.workspace.onWillSaveTextDocument(expanding.saveAgain),
     vscode.workspace.onDidChangeConfiguration(configurationChanged),
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`stenocode.${name}`, run)),
   );
-  await start();
+  expanding.trackCursors(vscode.window.activeTextEditor);
+  start(); // Not awaited: VS Code would hold back commands until the server has answered.
 }
 
 module.exports = { activate, deactivate: stop };

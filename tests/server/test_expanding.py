@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 
 import pytest
 
@@ -18,8 +19,8 @@ def press(editor, tab, key):
     """A key in an editor that closes brackets, passes over them unseen, and sends commands with no position."""
     if key in (EXPAND, CYCLE):
         return editor.server.ask("workspace/executeCommand", {"command": key})
-    if key == "(":
-        tab.edit(tab.cursor, tab.cursor, "()")
+    if key in "({":
+        tab.edit(tab.cursor, tab.cursor, "()" if key == "(" else "{}")
         tab.move(tab.cursor - 1)
     elif key == ")":
         tab.move(tab.cursor + 1)
@@ -31,7 +32,7 @@ def press(editor, tab, key):
 @pytest.mark.parametrize("seed", range(8))
 def test_commands_give_the_same_text_however_far_the_typing_is_ahead(editor, root, seed):
     chance, keys = random.Random(seed), []
-    for line in chance.choices(["d f(q):", "n = l(q)", "n = l(q", "i q:", "t q", "r s.size()", "qq = 2"], k=6):
+    for line in chance.choices(["d f(q):", "n = l(q)", "n = l(q", "i q:", "q = {", "t q", "r s.size()", "qq = 2"], k=6):
         keys += [*line, EXPAND, *[CYCLE] * (line.startswith("r") * chance.randint(0, 2))]
     keys += "end"
 
@@ -46,7 +47,7 @@ def test_commands_give_the_same_text_however_far_the_typing_is_ahead(editor, roo
         return tab.text
 
     prompt = typed([key] for key in keys)
-    assert prompt.count("\n") == 9 and prompt.endswith("end\nlast = 2\n")
+    assert prompt.count("\n") == 9 + keys.count("{") and re.search(r"\n *end(\n *})*\nlast = 2\n$", prompt)
     cuts = [0, *sorted(chance.sample(range(len(keys)), 5)), len(keys)]
     assert typed([keys]) == typed(keys[low:high] for low, high in zip(cuts, cuts[1:], strict=False)) == prompt
 

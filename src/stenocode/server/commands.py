@@ -51,9 +51,12 @@ class Commands:
                         return []
                     start, end = press.start, press.end
                     first = Edit(Point(start.row, 0), f"{expanded}\n{indent}", end=start)
-                    if start == end and opening.closing:
-                        first = replace(first, cursor=Point(start.row + 1, len(indent)))
                     later = [Edit(at := Point(row + 1, 0), deeper, end=at) for row in range(start.row, end.row)]
+                    if opening.closing and end.row + 1 < len(buffer.lines):  # The cursor would follow text put at it.
+                        below = Point(end.row + 1, 0)
+                        return [first, *later, Edit(end, ""), Edit(below, f"{opening.closing[1:]}\n", end=below)]
+                    if opening.closing and start == end:
+                        first = replace(first, cursor=Point(start.row + 1, len(indent)))
                     return [first, *later, Edit(end, opening.closing)]
 
                 self._keeper.typed(expanded != line[: opening.column])  # The key stands in for Enter.
