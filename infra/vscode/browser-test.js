@@ -55,10 +55,13 @@ function person(page) {
   /** Type an opening bracket until VS Code closes it. It does not before it has coloured the lines above. */
   async function bracket(opener) {
     const closers = async () => (await cursorLine()).split({ "(": ")", "{": "}" }[opener]).length;
-    for (const earlier = await closers(); ; await press("Backspace")) {
+    const earlier = await closers();
+    for (let tries = 0; tries < 300; tries++) {
       await type(opener);
       if ((await closers()) > earlier) return;
+      await press("Shift+ArrowLeft", "Delete"); // Backspace would also take a closing bracket that was there before.
     }
+    assert.fail(`VS Code does not close ${opener}`);
   }
   /** A language's rules load after its first file, and only a bracket that closes by itself shows that they have. */
   async function open(name) {

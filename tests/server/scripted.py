@@ -40,7 +40,9 @@ class Scripted(engine.Engine):
             known = {short: word for short, word in _SHORTHAND.items() if word in before}
             return [Candidate(re.sub(r"\w+", lambda word: known.get(word[0], word[0]), line), 0.9)]
         # `q` becomes a name that tells all that the engine was shown.
-        seen = repr((before, after, sorted(self.learned.values())))
+        seen = repr(
+            (before, after, sorted(text for key, text in self.learned.items() if key.startswith(f"{language}:")))
+        )
         words = _LETTERS | {"q": f"q{zlib.crc32(seen.encode()):08x}"}
         return [
             Candidate(re.sub(r"\w+", lambda word: words.get(word[0], word[0]), line.replace("r s.", text)), 0.3)

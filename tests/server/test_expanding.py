@@ -52,6 +52,16 @@ def test_commands_give_the_same_text_however_far_the_typing_is_ahead(editor, roo
     assert typed([keys]) == typed(keys[low:high] for low, high in zip(cuts, cuts[1:], strict=False)) == prompt
 
 
+def test_a_command_applies_at_the_line_column_and_file_that_it_names(editor, root):
+    tab = editor.open(root / "sub" / "a.py", "x = '😀' + l()\nt 1\n")
+    editor.open(root / "b.py").type("t 2")
+    editor.server.request("workspace/executeCommand", {"command": EXPAND, "arguments": [1, 13, "sub/a.py"]})
+    assert [each.text for each in editor.tabs.values()] == ["x = '😀' + len(\n    \n)\nt 1\n", "t 2"]
+    with pytest.raises(StenoError, match="a line, a column and a file"):
+        editor.server.request("workspace/executeCommand", {"command": EXPAND, "arguments": [0, 1]})
+    assert tab.version == 2
+
+
 def test_a_line_is_read_as_it_stood_at_the_key(editor, root):
     tab = editor.open(root / "a.py", "x = 1\ny = q\n")
     params = {"textDocument": {"uri": tab.uri}, "position": {"line": 1, "character": 0}, "advance": False}
@@ -119,6 +129,8 @@ def test_saving_or_leaving_a_file_does_not_make_it_evidence_for_itself(editor, r
         "\n%%bash\nls -l",
         "pip install -t x",
         "ls -l",
+        "!cat a |\n  wc -l",
+        "# Count\n%%bash\nwc -l",
         "?l",
         "l??",
     ],

@@ -34,11 +34,12 @@ REPLAYS = {
     ),
     "b.js": (
         "let total;\r\n",
-        "i (q) {<Alt+j>x = tot<think><Enter>i (q)<Alt+j>t 1;<Alt+j>f(() => {<Alt+j>t q;<Alt+j>g();<see }><Control+End><Enter>",
-        "let total;\nif (Q) {\n    x = tot\n    if (Q)\n        return 1;\n    f(() => {\n        return Q;\n        g();\n    })\n}\n"
-        "return done\n",
+        "i (q) {<Alt+j>x = tot<think><Enter>i (q)<Alt+j>t 1;<Alt+j>f(() => {"
+        "<Alt+j>t q;<Alt+j>g();<see }><Control+End><Enter>",
+        "let total;\nif (Q) {\n    x = tot\n    if (Q)\n        return 1;\n    f(() => {\n"
+        "        return Q;\n        g();\n    })\n}\nreturn done\n",
     ),
-    "c.py": (
+    "c.R": (
         "r s.a(q)\nr s.b(q)\n",
         "<ArrowUp><Control+Shift+ArrowUp><Alt+j><Alt+k>x<Escape><Escape><Control+End>"
         "<ArrowUp><ArrowUp><ArrowUp><ArrowUp><Alt+k><Control+End>",

@@ -47,9 +47,11 @@ def is_finished(cursor: Cursor, knowledge: Knowledge, mixer: Mixer, rivals: list
     word = split_line(cursor)[1]
     if word in cursor.language.keywords or word in symbols(cursor.line[:-1]):
         return True
-    known = identify(knowledge.scopes(cursor), [word])[:, 0] != ABSENT
-    if known[NEAR] or known[FILE] or not known.any():
-        return bool(known.any())
+    known = identify(knowledge.scopes(cursor), [word, *rivals]) != ABSENT
+    if known[NEAR, 0] or known[FILE, 0]:
+        return True
+    if not known[:, 0].any():  # A new name is as good as one that the backbone has made up from it.
+        return bool(rivals) and not known.any()
     scores = Completion(cursor, knowledge, mixer).scores([word, *rivals])[1]
     return bool(scores[0] >= scores.max() + _FINISHED)
 

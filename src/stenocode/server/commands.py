@@ -31,18 +31,18 @@ class Commands:
         self._server, self._expander, self._keeper = server, expander, keeper
         self._turn = asyncio.Lock()
 
-    async def expand(self, view: View, caret: Point, mode: str | None) -> None:
-        buffer, at_key = view.buffer, view.document.place(view.cell, caret)
+    async def expand(self, view: View, caret: Point, mode: str | None, is_exact: bool) -> None:
+        """Unless `is_exact`, the caret may have passed a closing bracket, and `f()` is mostly finished, unlike `{}`."""
+        buffer, openers = view.buffer, indentation.OPENERS if is_exact else "{"
         with pressed(buffer, caret) as press:
             async with self._turn:
                 if (line := _typed(buffer, press)) is None:
                     return
                 caret = Point(press.start.row, max(0, press.start.column - press.skipped))
-                # The caret may have passed a closing bracket unseen, and `f()` is mostly finished, unlike `{}`.
-                opening, place = indentation.opening(view.document, view.cell, caret, line, openers="{")
-                expanded = line
-                if place and at_key:
-                    expanded = await self._expander.read(view, press, replace(place, below=at_key.below), mode)
+                opening, place = indentation.opening(view.document, view.cell, caret, line, openers)
+                expanded = line[: opening.column]
+                if place and (last := view.document.place(view.cell, press.end)):
+                    expanded = await self._expander.read(view, press, replace(place, below=last.below), mode)
                 indent = opening.indent(expanded)
                 deeper = indent[len(opening.own) :]
 

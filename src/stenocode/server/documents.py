@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
 from stenocode.corpus import notebooks
+from stenocode.corpus.magics import without_commands
 from stenocode.languages import BY_EXTENSION, LANGUAGES, Language
 from stenocode.server.buffers import MOST_CHARACTERS, Buffer, Point, without_secrets
 from stenocode.server.syntax import Scanner, Surroundings
@@ -15,12 +16,9 @@ from stenocode.server.syntax import Scanner, Surroundings
 MOST_LINE_CHARACTERS = 1000
 _ALIASES = dict.fromkeys(("javascriptreact", "javascript.jsx", "jsx", "js"), "javascript")
 _LITERATE = ("rmd", "rmarkdown", "quarto", *notebooks.MARKDOWN_EXTENSIONS)
-# IPython's shell lines, magics and help. None of these can start a line of Python, unless it continues an expression.
-_IPYTHON = re.compile(r"\s*(?:![^=]|%%?[A-Za-z]|\?|[\w.*]+\?{1,2}$|[\w.,()\[\] ]+= *(?:!|%[A-Za-z]))")
-_MAGIC = re.compile(r"%%?[A-Za-z]+(?:\s|$)")  # The other languages' kernels have only these.
-_BARE_MAGIC = re.compile(r"(?:pip|conda|mamba|uv|cd|ls|cat|cp|mv|rm|mkdir) +(?:--?)?[\w.~/]")  # IPython needs no %.
-_CELL_MAGIC = re.compile(r"\s*%%(?!time|capture|prun)[A-Za-z]")
-_BLANK_ROWS = 20
+_MAGIC = re.compile(r"%%?[A-Za-z]+(?:\s|$)")  # The kernels of other languages than Python have only these.
+_CELL_MAGIC = re.compile(r"(?:\s*+(?:#|//).*+)*+\s*+%%(?!time|capture|prun)[A-Za-z]")
+_MAGIC_ROWS = 50  # How far down a cell its magic may be, and how many rows one command may take.
 
 
 def _chunks(lines: list[str]) -> Iterator[tuple[range, Language]]:
@@ -52,7 +50,7 @@ class Cell:
         lines = self.buffer.lines
         if not self._literate:
             # A cell that starts with a magic such as %%bash is in another language.
-            foreign = _CELL_MAGIC.match(next(filter(str.strip, lines[:_BLANK_ROWS]), ""))
+            foreign = _CELL_MAGIC.match("\n".join(lines[:_MAGIC_ROWS]))
             return [(range(len(lines)), self._language)] if lines and self._language and not foreign else []
         if self._layout != self.buffer.layout:
             self._chunks, self._layout = list(_chunks(lines)), self.buffer.layout
@@ -64,12 +62,16 @@ class Cell:
 
     def _is_for_kernel(self, row: int, language: Language) -> bool:
         """Whether the row is, or continues, a command to a notebook's kernel."""
-        while row and self.buffer.lines[row - 1].endswith("\\"):
-            row -= 1
-        line = self.buffer.lines[row][:MOST_LINE_CHARACTERS]
+        lines, first = self.buffer.lines, row
         if language.name != "python":
-            return bool(_MAGIC.match(line))
-        return bool(_IPYTHON.match(line) or (self._in_notebook and _BARE_MAGIC.match(line)))
+            return bool(_MAGIC.match(lines[row]))
+        if self._in_notebook and row < _MAGIC_ROWS:
+            first = 0
+        while 0 < first > row - _MAGIC_ROWS and lines[first - 1].endswith("\\"):
+            first -= 1
+        above = "".join(f"{line[-MOST_LINE_CHARACTERS:]}\n" for line in lines[first:row])
+        text = f"{above}{lines[row][:MOST_LINE_CHARACTERS]}\n"
+        return len(without_commands(text)) <= len(above and without_commands(above))
 
 
 @dataclass(frozen=True)

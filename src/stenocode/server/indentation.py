@@ -8,6 +8,7 @@ from stenocode.server.buffers import Point
 from stenocode.server.documents import Cell, Document, Place
 from stenocode.server.syntax import only_closers
 
+OPENERS = "([{,"
 _PIPES = ("%>%", "|>", "+")
 _ENDS_BLOCK = re.compile(r"\s*(?:return|raise|pass|break|continue)\b")
 _REACH = 200
@@ -59,7 +60,7 @@ class Opening:
 
 
 def opening(
-    document: Document, cell: Cell, caret: Point, line: str | None = None, openers: str = "([{,"
+    document: Document, cell: Cell, caret: Point, line: str | None = None, openers: str = OPENERS
 ) -> tuple[Opening, Place | None]:
     """How the caret's line is broken, and the place at the end of what stays on it, if that is code.
 

@@ -1,5 +1,6 @@
 """The protocol's requests, translated for the session."""
 
+from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
@@ -114,17 +115,21 @@ class Requests:
 
     async def command(self, params: types.ExecuteCommandParams) -> None:
         argument = params.arguments[0] if params.arguments else None
+        if params.command != ACCEPTED and isinstance(argument, int):
+            argument = self._named(*params.arguments or ())
         if params.command not in COMMANDS:
             raise JsonRpcInvalidParams(f"There is no command {params.command!r}; there are {', '.join(COMMANDS)}.")
         if params.command == ACCEPTED:
             self._session.ledger.accepted(argument if isinstance(argument, int) else -1)
         elif found := self._target(argument):
             view, caret = found
+            is_placed = bool(argument and "position" in argument)
             if params.command == CYCLE:
-                await self._commands.cycle(view, caret if argument and "position" in argument else None)
+                await self._commands.cycle(view, caret if is_placed else None)
             else:
                 mode = "shorthand" if params.command == SHORTHAND else self._mode(argument)
-                await self._commands.expand(view, caret, mode)
+                is_action = bool(argument and "version" in argument["textDocument"])  # Chosen anywhere on the line.
+                await self._commands.expand(view, caret, mode, is_exact=is_placed and not is_action)
 
     async def expand(self, params: Any) -> dict[str, Any] | None:
         if (found := self._target(params)) is None:
@@ -161,6 +166,18 @@ class Requests:
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise JsonRpcInvalidParams(_SHAPE) from error
         return found if found and name.get("version") in (None, found[0].buffer.version) else None
+
+    def _named(self, *given: Any) -> dict[str, Any]:
+        """A place as Helix's keys can give it: line and column, from 1, and the file's path from its working folder."""
+        match given:
+            case (int(line), int(column), str(name)) if min(line, column) > 0:
+                views, path = self._session.workspace.views, Path(name).expanduser()
+                paths = {path.absolute(), *(folder / path for folder in self._session.workspace.folders)}
+                uri = next((uri for uri, view in views.items() if view.document.path in paths), "")
+                lines = views[uri].buffer.lines[line - 1 : line] if uri else []
+                units = views[uri].buffer.units(lines[0][: column - 1]) if lines else 0
+                return {"textDocument": {"uri": uri}, "position": {"line": line - 1, "character": units}}
+        raise JsonRpcInvalidParams("Expected a line, a column and a file's path.")
 
     def _mode(self, given: Any) -> str | None:
         mode = given.get("mode") if given else None
