@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable
 
-_IN_CODE = re.compile(r"""[{}`\r\n]|'(?:[^'\\\r\n]|\\.)*+'|"(?:[^"\\\r\n]|\\.)*+\"""")
+_IN_CODE = re.compile(r"""\r\n|[{}`\r\n]|'(?:[^'\\\r\n]|\\.)*+'|"(?:[^"\\\r\n]|\\.)*+\"""")
+_MOST_BREAKS = 20  # In the fields of a one-line string. Past them, it was left open.
 
 
 def string_end(text: str, start: int, quote: str, stops: Callable[[str], re.Pattern[str]]) -> int:
@@ -13,14 +14,17 @@ def string_end(text: str, start: int, quote: str, stops: Callable[[str], re.Patt
     """
     multiline = quote not in "'\""
     stack, position = [quote], start
+    breaks: list[int] = []
     while stack:
         in_code = stack[-1] == "{"
         match = (_IN_CODE if in_code else stops(stack[-1])).search(text, position)
         if match is None:
-            return len(text)
+            return breaks[0] if breaks else len(text)
         found, position = match[0], match.end()
-        if found in "\r\n" and not multiline:
-            return match.start()
+        if found in ("\r", "\n", "\r\n") and not multiline:
+            breaks.append(match.start())
+            if not in_code or len(breaks) > _MOST_BREAKS:
+                return breaks[0]
         if found == ("}" if in_code else stack[-1]):
             stack.pop()
         elif found in ("{", "${"):

@@ -27,9 +27,10 @@ finally for function if import in instanceof let new null of return static super
 undefined var void while with yield"""
 _BEFORE_VALUE = frozenset("await case default delete do else in instanceof of return throw typeof void yield".split())
 _SHORT_RETURNS = ("r", "re", "ret")  # A typed line must lex like its expansion.
+_CONDITION_TOKENS = 100
 _WORD = r"(?:[^\W\d]|\$)[\w$\u0300-\u036f]*"
 _PATTERN = token_pattern(
-    comment=SLASH_COMMENT + r"|\A#![^\r\n]*",
+    comment=SLASH_COMMENT + r"|(?:\A#!|<!--)[^\r\n]*",
     string=quoted('"') + "|" + quoted("'"),
     number=C_NUMBER,
     word=_WORD,
@@ -44,6 +45,20 @@ _TEXT = re.compile(rf"([^\S\r\n]+)|({LINE_BREAK})|([^<>{{}}\r\n]+)")
 _TEXT_KINDS = {1: SPACE, 2: INNER_NEWLINE, 3: STRING}
 
 
+def _ends_condition(tokens: list[Token]) -> bool:
+    """Whether the last closing parenthesis is that of an `if`, `while` or `for` on this line."""
+    depth, is_past = 0, False
+    for kind, text in reversed(tokens[-_CONDITION_TOKENS:]):
+        if kind in (NEWLINE, INNER_NEWLINE):
+            break
+        if kind not in (SPACE, COMMENT):
+            if is_past:
+                return text in ("if", "while", "for")
+            depth += (text == ")") - (text == "(")
+            is_past = depth == 0
+    return False
+
+
 def _expects_value(tokens: list[Token]) -> bool:
     """Whether a `/` or `<` here starts a value. Only this line counts, so lexing can start at any line."""
     if len(tokens) > 1 and tokens[-1][0] == SPACE and tokens[-2][1] in _SHORT_RETURNS:
@@ -52,7 +67,7 @@ def _expects_value(tokens: list[Token]) -> bool:
     for kind, text in reversed(tokens):
         if kind not in (SPACE, COMMENT):
             if kind == OPERATOR:
-                return text not in (")", "]", "}", "++", "--")
+                return _ends_condition(tokens) if text == ")" else text not in ("]", "}", "++", "--")
             return text in _BEFORE_VALUE if kind == WORD else kind in (NEWLINE, INNER_NEWLINE)
     return True
 
