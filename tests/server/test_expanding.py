@@ -116,6 +116,17 @@ def test_saving_or_leaving_a_file_does_not_make_it_evidence_for_itself(editor, r
     assert expanded(lambda tab: None) == expanded(Tab.save) == expanded(leave) != "x = q"
 
 
+def test_typing_on_in_another_file_does_not_make_it_evidence_either(editor, root):
+    tab, other = editor.open(root / "a.py", "x = q\n"), editor.open(root / "b.js")
+    params = tab.here() | {"position": {"line": 0, "character": 0}, "advance": False}
+    prompt = editor.server.request("stenocode/expand", params)
+    other.type("a")
+    with at_once(editor):
+        number = editor.server.ask("stenocode/expand", params)
+        other.type("b")
+    assert editor.server.answer(number) == prompt
+
+
 @pytest.mark.parametrize(
     "text",
     [

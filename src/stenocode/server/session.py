@@ -111,7 +111,9 @@ class Session:
 
     async def model(self, view: View) -> Model | None:
         self.workspace.focus(view.document)
-        return await self.workspace.model(view)
+        model = await self.workspace.model(view)
+        self.workspace.focus(view.document)  # The person may have typed in another meanwhile.
+        return model
 
     async def run(self, call: Callable[[], T], is_fresh: Callable[[], bool]) -> tuple[T, float] | None:
         """The engine's answer and its milliseconds, or None if the request went stale in the queue."""
