@@ -83,19 +83,21 @@ async function persist(document, attempt) {
   return false;
 }
 
-/** Make the replacements that `plan` gives, as [range, text]. They join the last undo step unless `isOwnStep`. */
-function replace(document, plan, isOwnStep = () => false) {
-  return persist(document, (editor) => {
-    const changes = plan();
-    if (!changes.length) return undefined;
-    if (!editor) {
-      const edit = new vscode.WorkspaceEdit();
-      for (const [range, text] of changes) edit.replace(document.uri, range, text);
-      return vscode.workspace.applyEdit(edit);
-    }
-    const build = (builder) => changes.forEach(([range, text]) => builder.replace(range, text));
-    return editor.edit(build, { undoStopBefore: isOwnStep(), undoStopAfter: false });
-  });
+/** One attempt at replacements, as [range, text]. They join the last undo step unless `isOwnStep`. */
+function offer(document, editor, changes, isOwnStep) {
+  if (!changes.length) return undefined;
+  if (!editor) {
+    const edit = new vscode.WorkspaceEdit();
+    for (const [range, text] of changes) edit.replace(document.uri, range, text);
+    return vscode.workspace.applyEdit(edit);
+  }
+  const build = (builder) => changes.forEach(([range, text]) => builder.replace(range, text));
+  return editor.edit(build, { undoStopBefore: isOwnStep, undoStopAfter: false });
 }
 
-module.exports = { Anchor, editorOf, editsInTurn: inTurn(), inTurn, isOwn, isTouched, linesOf, persist, replace };
+/** Make the replacements that `plan` gives for the document as it is by then. */
+function replace(document, plan, isOwnStep = () => false) {
+  return persist(document, (editor) => offer(document, editor, plan(), isOwnStep()));
+}
+
+module.exports = { Anchor, editorOf, editsInTurn: inTurn(), inTurn, isOwn, isTouched, linesOf, offer, persist, replace };

@@ -1,6 +1,6 @@
 // The line that the expand key has opened. Its indentation never waits for the server: the keys that follow build on it.
 const vscode = require("vscode");
-const { Anchor, editorOf, editsInTurn, isOwn, linesOf, persist, replace } = require("./edits");
+const { Anchor, editorOf, editsInTurn, isOwn, linesOf, offer, persist, replace } = require("./edits");
 
 const STRING = /(["'`])(?:\\.|(?!\1)[^\\])*\1/g;
 const CLOSERS = /^\s*[)\]}][\s)\]};:,]*$/;
@@ -90,27 +90,28 @@ class Opening {
     return Boolean(this.closers) && text.startsWith(head) && text.slice(head.length).trimStart() === this.closers;
   }
 
+  /** An ordinary edit at the cursor would push it along, and at the document's end there is no other place to insert. */
   async arrange() {
-    const { document, end } = this;
-    // An ordinary edit at the cursor would push it along, and at the document's end there is no other place to insert.
-    const isAtEnd = ({ active }) => active.isEqual(document.lineAt(document.lineCount - 1).range.end);
-    await persist(document, (editor) => {
-      const isLast = end.line.lineNumber === document.lineCount - 1 && editor?.selections.length === 1 && isAtEnd(editor.selection);
-      if (!isLast || this.lineBreak.isRemoved || !this.isSplit(this.lineBreak.line.text)) return undefined;
-      this.isAppending = true;
-      const snippet = new vscode.SnippetString("$0\n").appendText(this.closers);
-      return editor.insertSnippet(snippet, end.line.range.end, { undoStopBefore: false, undoStopAfter: false });
-    });
-    let isPushed = false;
-    const isMade = await replace(document, () => {
-      isPushed = false;
-      return this.changes(linesOf(document)).map(([row, from, to, text]) => {
-        if (text[0] === "\n" && row + 1 < document.lineCount) return [new vscode.Range(row + 1, 0, row + 1, 0), `${text.slice(1)}\n`];
-        isPushed = text[0] === "\n" && editorOf(document)?.selections.some(isAtEnd);
-        return [new vscode.Range(row, from, row, to), text];
-      });
-    });
-    if (isMade && isPushed) takeCursorBack(editorOf(document));
+    const { document } = this;
+    let [isSnippet, isPushed] = [false, false];
+    const attempt = (editor) => {
+      const [changes, end] = [this.changes(linesOf(document)), document.lineAt(document.lineCount - 1).range.end];
+      const isAppended = changes.some(([row, , , text]) => text[0] === "\n" && row === end.line);
+      isPushed = isAppended && Boolean(editor?.selections.some(({ active }) => active.isEqual(end)));
+      isSnippet = isPushed && editor.selections.length === 1;
+      if (isSnippet) {
+        this.isAppending = true;
+        const snippet = new vscode.SnippetString("$0\n").appendText(this.closers);
+        return editor.insertSnippet(snippet, end, { undoStopBefore: false, undoStopAfter: false });
+      }
+      const ranged = changes.map(([row, from, to, text]) =>
+        text[0] === "\n" && row < end.line ? [new vscode.Range(row + 1, 0, row + 1, 0), `${text.slice(1)}\n`] : [new vscode.Range(row, from, row, to), text],
+      );
+      return offer(document, editor, ranged, false);
+    };
+    let isMade = await persist(document, attempt);
+    if (isMade && isSnippet) isMade = await persist(document, attempt); // The snippet has only added the brackets.
+    if (isMade && isPushed && !isSnippet) takeCursorBack(editorOf(document));
   }
 }
 
