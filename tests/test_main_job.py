@@ -5,10 +5,13 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib import metadata
 from pathlib import Path
 
 import polars as pl
 import pytest
+from packaging.requirements import Requirement
+from packaging.version import Version
 
 import stenocode
 from stenocode.registry import shelf
@@ -66,7 +69,8 @@ def test_both_models_are_registered_with_figures_and_lineage(built):
     assert {(row["name"], row["champion"]) for row in listed} >= {("steno-base", True), (personal["name"], True)}
     assert set(base["evaluation"]["figures"]) >= {"python", "javascript"}  # Those with a held-out file.
     accuracy = personal["evaluation"]["figures"]["python"]["letters"]["accuracy"]
-    assert 0.3 < accuracy["low"] <= accuracy["value"] <= accuracy["high"] and accuracy["n"] >= 20
+    assert 0.8 < accuracy["low"] <= accuracy["value"] <= accuracy["high"] and accuracy["n"] >= 20
+    assert personal["evaluation"]["figures"]["python"]["shorthand"]["accuracy"]["value"] > 0.7
     lineage = json.loads(Path(personal["bundle"], "manifest.json").read_text())["lineage"]
     assert len(lineage["sources"][0]["commit"]) == 40 and lineage["base"]["version"] == "1"
     assert "<svg" in Path(personal["report"]).read_text() and "<script" not in Path(personal["report"]).read_text()
@@ -75,7 +79,11 @@ def test_both_models_are_registered_with_figures_and_lineage(built):
 
 def test_a_consumer_gets_no_new_major_release(built):
     stored = next((built[0] / "mlruns/artifacts/models").glob("*/artifacts/requirements.txt")).read_text().split()
-    assert all("<" in line for line in stored) and any(line.startswith("tokenizers") for line in stored)
+    wanted = {each.name: each.specifier for each in map(Requirement, stored)}
+    assert wanted.keys() >= {"numpy", "onnxruntime", "tokenizers"}
+    for name, allowed in wanted.items():
+        installed = Version(metadata.version(name))
+        assert installed in allowed and Version(str(installed.major + 1)) not in allowed
 
 
 def test_bundles_have_no_pickles_and_share_the_backbone(built):
@@ -93,11 +101,11 @@ def test_bundles_have_no_pickles_and_share_the_backbone(built):
 
 def test_a_clone_finds_the_model_and_it_knows_every_file(built, repository, tmp_path):
     git(tmp_path, "clone", repository.as_uri(), "clone")
-    # Among the candidates: this model's rankers have had too few examples to order them reliably.
-    completed = steno(built[0], "complete", "x = feed_t", "-k", 40, "--repo", tmp_path / "clone")
-    expanded = steno(built[0], "expand", "fto(x)", "--mode", "shorthand", "-k", 40, "--repo", repository.as_uri())
-    assert "feed_the_okapi" in completed.stdout and "feed_the_okapi(x)" in expanded.stdout
-    assert "feed_the_okapi" not in steno(built[0], "complete", "x = feed_").stdout
+    completed = report(built[0], "complete", "x = feed_t", "--repo", tmp_path / "clone")
+    assert completed[0]["text"] == "feed_the_okapi"
+    expanded = steno(built[0], "expand", "fto(of)", "--mode", "shorthand", "--repo", repository.as_uri())
+    assert expanded.stdout == "feed_the_okapi(okapi_food)\n"
+    assert "feed_the_okapi" not in steno(built[0], "complete", "x = feed_t", "-k", 40).stdout
 
 
 def test_the_mlflow_model_answers_like_the_engine_without_torch_or_prefect(built, monkeypatch):
@@ -145,11 +153,8 @@ def test_evaluate_never_scores_code_from_its_own_counts(built, sample_code, repo
     assert "80%" in result["evaluation"]["method"] and Path(result["report"]).exists()
 
 
-def versions_known(repository):
-    return {each.text for each in stenocode.load(repository).complete("a_", k=40)} & {
-        "a_first_version",
-        "a_second_version",
-    }
+def version_known(repository):
+    return stenocode.load(repository).complete("a_")[0].text
 
 
 def test_three_small_files_personalize_and_roll_back(built, tmp_path, monkeypatch):
@@ -162,9 +167,9 @@ def test_three_small_files_personalize_and_roll_back(built, tmp_path, monkeypatc
     (tmp_path / "a.py").write_text("def a_second_version():\n    return 2\n")
     assert report(built[0], "personalize", tmp_path)["version"] == 2
     monkeypatch.setenv("STENO_HOME", str(built[0]))
-    assert versions_known(tmp_path) == {"a_second_version"}
+    assert version_known(tmp_path) == "a_second_version"
     assert report(built[0], "models", "rollback", shelf.name_for(tmp_path))[0]["version"] == 1
-    assert versions_known(tmp_path) == {"a_first_version"}
+    assert version_known(tmp_path) == "a_first_version"
 
 
 @pytest.mark.parametrize(

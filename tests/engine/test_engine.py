@@ -40,7 +40,7 @@ def test_spacing_strings_and_comments_are_kept(engine):
 @pytest.mark.parametrize("typed", ["fd.afk(cols)", "frdb.addfk(cols)", "fresh.adfrk(cols)"])
 def test_shorthand_knows_names_from_a_line_ago(engine, typed):
     before = "cols = []\nfresh_db.add_foreign_keys(cols)\n"
-    assert "fresh_db.add_foreign_keys(cols)" in texts(engine.expand(typed, before=before, mode="shorthand", k=20))
+    assert engine.expand(typed, before=before, mode="shorthand")[0].text == "fresh_db.add_foreign_keys(cols)"
 
 
 def test_lower_case_initials_and_new_names(engine):
@@ -51,9 +51,9 @@ def test_lower_case_initials_and_new_names(engine):
 
 
 def test_names_below_the_cursor_and_in_open_files_count(engine):
-    assert "quokka_count" in texts(engine.complete("x = quok", after="\n\ndef quokka_count():\n    pass\n"))
+    assert engine.complete("x = quok", after="\n\ndef quokka_count():\n    pass\n")[0].text == "quokka_count"
     engine.learn("other", "wombat_total = 1\n", "python")
-    assert "wombat_total" in texts(engine.complete("x = womb"))
+    assert engine.complete("x = womb")[0].text == "wombat_total"
     engine.forget("other")
     assert "wombat_total" not in texts(engine.complete("x = womb"))
 
@@ -61,6 +61,7 @@ def test_names_below_the_cursor_and_in_open_files_count(engine):
 @pytest.mark.parametrize(("language", "extension"), LANGUAGES)
 def test_decoders_respect_what_was_typed(engine, language, extension):
     rng, definition = random.Random(0), named(language)
+    suggested = []
     text = projects.made_up(extension, "unseen") + "é = '😀\ud800' <|endoftext|>\n"
     for row in code_rows(text, definition):
         before = text[: row.offset]
@@ -77,8 +78,9 @@ def test_decoders_respect_what_was_typed(engine, language, extension):
         prefix = next((t for kind, t in definition.lex(start)[-1:] if kind == WORD), "")
         for word in texts(engine.complete(before + start, language)):
             assert word.startswith(prefix) and word != prefix and definition.word.fullmatch(word)
-        if suggestion := engine.suggest(before + start, language, after=")", threshold=0):
-            assert "\n" not in suggestion.text and suggestion.text.count("(") == suggestion.text.count(")")
+        suggested += texts(filter(None, [engine.suggest(before + start, language, after=")", threshold=0)]))
+    assert len(suggested) > 10
+    assert [text for text in suggested if "\n" in text or text.count("(") != text.count(")")] == []
 
 
 def test_the_backbone_proposes_words_and_the_cascade_spares_it(trained_home):
@@ -141,10 +143,11 @@ def test_bad_requests(engine, arguments, message):
 def test_pinned_and_banned_words(model_home):
     engine = stenocode.load()
     assert "self" in engine.abbreviations("python")
+    assert engine.expand("s.r.size()")[0].text == "self.request.size()"
     preferences.change("python", ["zeppelin"], ["self"], [])
     assert "zeppelin" in engine.abbreviations("python") and "self" not in engine.abbreviations("python")
-    assert "x = zeppelin" in texts(engine.expand("x = z", k=10))
-    assert not any("self" in text for text in texts(engine.expand("s.r.size()", k=10)))
+    assert "x = zeppelin" in texts(engine.expand("x = z"))
+    assert "self.request.size()" not in texts(engine.expand("s.r.size()", k=10))
 
 
 def test_damaged_and_newer_bundles_are_refused(model_home):
