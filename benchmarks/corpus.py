@@ -26,8 +26,9 @@ import psutil
 from datasketch import MinHash
 from scipy import sparse
 
-from stenocode.corpus import repositories, signatures, sources, workers
+from stenocode.corpus import minhash, repositories, workers
 from stenocode.corpus.build import build
+from stenocode.repos import sources
 
 _BUILD = "import sys; from stenocode.corpus.build import build; build(sys.argv[1:])"
 _SIGNED_BYTES = 8_000_000
@@ -69,15 +70,15 @@ def pipeline(names: Sequence[str], size_bytes: int, home: Path) -> dict[str, flo
 
 
 def _runs(text: str) -> set[bytes]:
-    words = signatures.words(text)
-    return set(map(b" ".join, zip(*(words[at:] for at in range(signatures.SHINGLE_WORDS)), strict=False)))
+    words = minhash.words(text)
+    return set(map(b" ".join, zip(*(words[at:] for at in range(minhash.SHINGLE_WORDS)), strict=False)))
 
 
 def signing(texts: Sequence[str]) -> dict[str, Any]:
     """Text to signatures on one core, with the same words, shingles and number of permutations on both sides."""
     contenders: dict[str, Callable[[], object]] = {
-        "stenocode": lambda: signatures.minhash([signatures.shingles(text) for text in texts]),
-        "datasketch": lambda: MinHash.bulk(map(_runs, texts), num_perm=signatures.PERMUTATIONS),
+        "stenocode": lambda: minhash.minhash([minhash.shingles(text) for text in texts]),
+        "datasketch": lambda: MinHash.bulk(map(_runs, texts), num_perm=minhash.PERMUTATIONS),
     }
     megabytes = sum(len(text.encode()) for text in texts) / 1e6
     rates: dict[str, list[float]] = {name: [] for name in contenders}
@@ -119,8 +120,8 @@ def recall(files: pl.DataFrame, folder: Path) -> dict[str, Any]:
     keepers = {path: detail.rpartition("/")[2] for path, detail in verdicts.select("path", "detail").iter_rows()}
     cluster = np.array([keepers.get(name, name) for name in names])
     together = cluster[shared.row] == cluster[shared.col]
-    alike = similarity >= signatures.THRESHOLD
-    hardest = alike & (similarity < signatures.THRESHOLD + 0.05)
+    alike = similarity >= minhash.THRESHOLD
+    hardest = alike & (similarity < minhash.THRESHOLD + 0.05)
     with_a_twin = {names[index] for index in (*shared.row[alike], *shared.col[alike])}
     return {
         "files": len(names),
@@ -133,7 +134,7 @@ def recall(files: pl.DataFrame, folder: Path) -> dict[str, Any]:
 def _sample(home: Path, count: int) -> pl.DataFrame:
     """Distinct files from before deduplication. They are picked by name, so that a file's copies come with it."""
     shards = [path for path in home.glob("corpus/repositories/*/*.parquet") if not path.name.startswith("unread")]
-    files = pl.scan_parquet(sorted(shards)).filter(pl.col("shingles") >= signatures.FEWEST_SHINGLES)
+    files = pl.scan_parquet(sorted(shards)).filter(pl.col("shingles") >= minhash.FEWEST_SHINGLES)
     total = files.select(pl.col("digest").n_unique()).collect().item()
     picked = pl.col("path").str.split("/").list.last().hash() % total < count
     return files.filter(picked).unique("digest").sort("digest").select("language", "text").collect(engine="streaming")

@@ -20,9 +20,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import servers
-from stenocode import orchestration
-from stenocode.operations import children
-from stenocode.registry import shelf
+from stenocode import orchestration, processes
+from stenocode.bundles import local_models
 from tests import projects
 
 _KILLED = -9
@@ -164,7 +163,7 @@ def main() -> None:
     parser.add_argument("--flows", nargs="+", choices=flows, default=flows)
     parser.add_argument("--only", nargs="+", choices=faults, default=faults)
     parser.add_argument("--seed", type=int, default=0)
-    arguments, base = parser.parse_args(), shelf.find()
+    arguments, base = parser.parse_args(), local_models.find()
     for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "STENO_CONFIG"):
         os.environ.pop(name, None)
     with tempfile.TemporaryDirectory() as work:
@@ -174,7 +173,7 @@ def main() -> None:
                 for line in bench.kills(arguments.kills) if fault == "kills" else getattr(bench, fault)():
                     print(f"{fault}: {line}", flush=True)
         finally:
-            children.stop(bench.prefect)
+            processes.stop(bench.prefect)
 
 
 if __name__ == "__main__":

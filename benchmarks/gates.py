@@ -15,13 +15,13 @@ from typing import Any
 
 import numpy as np
 
+from stenocode.bundles import local_models, naming
 from stenocode.engine.engine import Candidate
-from stenocode.gates import experiment, fitting
+from stenocode.experiments.replay import replay
 from stenocode.gates.gate import NAME
-from stenocode.gates.replay import replay
-from stenocode.gates.serving import Gatekeeper
-from stenocode.registry import shelf
+from stenocode.gates.gatekeeper import Gatekeeper
 from stenocode.telemetry import ingest, store
+from stenocode.training.gates import ab_tests, fitting
 
 
 def decision_time(text: str, requests: int = 3000) -> dict[str, float]:
@@ -60,17 +60,17 @@ def closed_loop(arguments: argparse.Namespace, home: Path) -> dict[str, Any]:
     none, threshold = (_typed(arguments, gates, gates) for gates in ("none", "threshold"))
     fitted = {}
     for version, (rate, fit) in enumerate(zip(arguments.fnr, fits, strict=True), 1):
-        shelf.publish(NAME, version, home / f"gate-{rate}")  # Measured whatever its status, which is reported.
+        local_models.publish(NAME, version, home / f"gate-{rate}")  # Measured whatever its status, which is reported.
         users = _typed(arguments, "champion", fit["gate"])
         fitted[rate] = {
-            "against_none": experiment.compare(none, users, paired=True),
-            "against_threshold": experiment.compare(threshold, users, paired=True),
+            "against_none": ab_tests.compare(none, users, paired=True),
+            "against_threshold": ab_tests.compare(threshold, users, paired=True),
             "fit": {name: value for name, value in fit.items() if name != "curves"},
         }
     return {
         "simulated": True,
-        "totals_with_no_gate": {name: sum(user[name] for user in none) for name in experiment.TOTALS},
-        "threshold_against_none": experiment.compare(none, threshold, paired=True),
+        "totals_with_no_gate": {name: sum(user[name] for user in none) for name in ab_tests.TOTALS},
+        "threshold_against_none": ab_tests.compare(none, threshold, paired=True),
         "fitted": fitted,
         "decision_time": decision_time(Path(fitting.__file__).read_text(encoding="utf-8")),
     }
@@ -85,10 +85,10 @@ def main() -> None:
     parser.add_argument("--fnr", type=float, nargs="+", default=[0.1, 0.3], help="a gate is fitted for each")
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave the events")
     arguments = parser.parse_args()
-    base = shelf.find()
+    base = local_models.find()
     with tempfile.TemporaryDirectory() as temporary:
         os.environ["STENO_HOME"] = str(home := arguments.keep or Path(temporary))
-        shelf.publish(shelf.BASE, base.name, base)
+        local_models.publish(naming.BASE, base.name, base)
         print(json.dumps(closed_loop(arguments, home), indent=1))
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import psutil
 
 import stenocode
-from stenocode.registry import shelf
+from stenocode.bundles import local_models
 
 PADDING = "\0"
 Row = dict[str, str]
@@ -41,7 +41,7 @@ def _pyfunc(repo: Path) -> Iterator[Prepare]:
     from stenocode.registry import tracking
 
     tracking.connect()
-    model = mlflow.pyfunc.load_model(f"models:/{shelf.name_for(repo)}@champion")
+    model = mlflow.pyfunc.load_model(f"models:/{local_models.name_for(repo)}@champion")
     yield lambda row: lambda: model.predict([_fields(row)])
 
 

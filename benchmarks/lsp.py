@@ -23,12 +23,13 @@ import psutil
 
 import stenocode
 from stenocode import settings
-from stenocode.cli.declare import columns, show
-from stenocode.corpus.ignore import is_ignored
-from stenocode.corpus.text import decode
+from stenocode.cli.declare import show
+from stenocode.decoding import decode
 from stenocode.languages import BY_EXTENSION, Language
+from stenocode.repos.ignore import is_ignored
 from stenocode.server.buffers import MOST_CHARACTERS
 from stenocode.server.client import Editor, Tab
+from stenocode.text_tables import columns
 
 _LINES_PER_FILE = 12
 _STARTS = 5

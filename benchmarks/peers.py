@@ -13,19 +13,20 @@ import numpy as np
 import polars as pl
 
 from stenocode import settings
-from stenocode.cli.declare import columns
+from stenocode.bundles import lineage, local_models
+from stenocode.bundles.manifest import read_manifest
 from stenocode.corpus.build import build
 from stenocode.datasets import cases, documents
 from stenocode.datasets.abbreviations import SetRule
 from stenocode.datasets.cases import Sample
-from stenocode.engine.bundle import Model, read_manifest
 from stenocode.engine.engine import Engine, Switches
+from stenocode.engine.model import Model
 from stenocode.evaluation import metrics
-from stenocode.evaluation.harness import Trial, answer, personal_trial, without
 from stenocode.evaluation.report import shown
-from stenocode.registry import lineage, shelf
-from stenocode.training import pretrained
-from stenocode.training.assembly import WEIGHTS
+from stenocode.evaluation.trials import Trial, answer, personal_trial, without
+from stenocode.release.assembly import WEIGHTS
+from stenocode.text_tables import columns
+from stenocode.training.backbone import pretrained
 
 _SCORED_LINES = 12
 _TYPED_EVENTS = 150
@@ -78,7 +79,7 @@ def _times(milliseconds: object) -> list[str]:
 
 
 def compare(source: str, events: int) -> str:
-    bundle, snapshot = shelf.find(), build([source])
+    bundle, snapshot = local_models.find(), build([source])
     history, base = read_manifest(bundle)["lineage"], Model.load(bundle)
     files = documents.lex(snapshot.scan().filter(language="python").collect())
     trial = personal_trial(

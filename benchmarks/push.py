@@ -17,10 +17,10 @@ import psutil
 
 from benchmarks import servers
 from stenocode import orchestration, progress
-from stenocode.cli.declare import columns
-from stenocode.operations import api
-from stenocode.registry import shelf
+from stenocode.bundles import local_models, naming
 from stenocode.server.client import Editor
+from stenocode.service import prefect_api
+from stenocode.text_tables import columns
 
 
 def _copy(source: Path, target: Path, lines: int) -> int:
@@ -41,17 +41,17 @@ def _cpu_seconds() -> float:
 
 
 def _idle(flow: str, runs: int) -> bool:
-    if failed := api.runs(flow, "FAILED", "CRASHED"):
+    if failed := prefect_api.runs(flow, "FAILED", "CRASHED"):
         raise SystemExit(failed[0]["state"]["message"])
-    return len(api.runs(flow, "COMPLETED")) >= runs
+    return len(prefect_api.runs(flow, "COMPLETED")) >= runs
 
 
 def _push(repository: Path, port: int, editor: Editor, number: int) -> list[object]:
-    name, model = f"quokka_ledger_{'abcdefghij'[number]}", shelf.name_for(repository)
+    name, model = f"quokka_ledger_{'abcdefghij'[number]}", local_models.name_for(repository)
     servers.commit(repository, name)
-    before, cpu, start = shelf.current(model), _cpu_seconds(), time.monotonic()
+    before, cpu, start = local_models.current(model), _cpu_seconds(), time.monotonic()
     servers.deliver(port, servers.push_payload(repository.as_uri())).raise_for_status()
-    servers.until(lambda: shelf.current(model) != before, 600, 0.1)
+    servers.until(lambda: local_models.current(model) != before, 600, 0.1)
     champion, cpu = time.monotonic() - start, _cpu_seconds() - cpu
     if name not in editor.open(repository / f"typing{number}.py", f"x = {name[:-1]}").complete():
         raise SystemExit(f"The language server does not offer {name}.")
@@ -67,7 +67,7 @@ def _benchmark(work: Path, base: Path, code: Path, lines: int, pushes: int) -> N
         from stenocode.registry import versions
 
         servers.until(lambda: servers.answers(f"http://127.0.0.1:{port}/health"))
-        versions.promote(shelf.BASE, versions.register(shelf.BASE, base), base)
+        versions.promote(naming.BASE, versions.register(naming.BASE, base), base)
         with servers.serving(work, [repository.as_uri()]) as webhook, Editor(repository) as editor:
             progress.say("Building the first version, which is not timed")
             orchestration.find()
@@ -86,7 +86,7 @@ def main() -> None:
     parser.add_argument("code", nargs="?", type=Path, default=Path(sysconfig.get_paths()["purelib"], "prefect"))
     parser.add_argument("--lines", type=int, default=100_000)
     parser.add_argument("--pushes", type=int, default=1, choices=range(1, 11), metavar="N")
-    arguments, base = parser.parse_args(), shelf.find()
+    arguments, base = parser.parse_args(), local_models.find()
     for name in ("PREFECT_API_URL", "STENO_CONFIG"):  # Nothing of a benchmark belongs on a team's servers.
         os.environ.pop(name, None)
     with tempfile.TemporaryDirectory() as work:

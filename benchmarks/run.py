@@ -24,12 +24,13 @@ import polars as pl
 import stenocode
 from benchmarks import interfaces, peers
 from stenocode import progress
-from stenocode.cli.declare import columns
+from stenocode.bundles import local_models, naming
 from stenocode.corpus.build import build
 from stenocode.datasets import cases, documents
 from stenocode.datasets.cases import LINE_TASKS, Words
 from stenocode.datasets.documents import Document
-from stenocode.registry import shelf, versions
+from stenocode.registry import versions
+from stenocode.text_tables import columns
 
 _REPOSITORY_LINES = (10_000, 100_000, 1_000_000)
 _FILE_LINES = (50, 20_000)
@@ -121,12 +122,12 @@ def main() -> None:
     parser.add_argument("sources", metavar="SOURCE", nargs="*", default=installed)
     parser.add_argument("--only", nargs="+", choices=interfaces.INTERFACES, default=list(interfaces.INTERFACES))
     arguments = parser.parse_args()
-    base = shelf.find()
+    base = local_models.find()
     for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL"):  # Nothing of a benchmark belongs on a team's servers.
         os.environ.pop(name, None)
     with tempfile.TemporaryDirectory() as work:
         os.environ["STENO_HOME"] = f"{work}/home"
-        versions.promote(shelf.BASE, versions.register(shelf.BASE, base), base)
+        versions.promote(naming.BASE, versions.register(naming.BASE, base), base)
         _benchmark(Path(work), arguments.sources, arguments.only)
         if "lsp" in arguments.only:
             print(flush=True)

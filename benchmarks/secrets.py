@@ -21,10 +21,11 @@ import polars as pl
 from detect_secrets.core.scan import scan_file
 from detect_secrets.settings import default_settings
 
-from stenocode.corpus import repositories, shards, sources
+from stenocode.corpus import repositories, shards
 from stenocode.languages import named
 from stenocode.languages.tokens import STRING
 from stenocode.privacy import secrets
+from stenocode.repos import sources
 
 _VERIFICATION = "detect_secrets.filters.common.is_ignored_due_to_verification_policies"
 # Repeated, each of these keeps one rule as busy as it can be.

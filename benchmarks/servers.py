@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 import requests
 
-from stenocode.server.webhook import signature
+from stenocode.service.webhook import signature
 
 T = TypeVar("T")
 STENO = [sys.executable, "-m", "stenocode"]

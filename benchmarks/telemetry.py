@@ -11,9 +11,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-from stenocode.gates import dataset
 from stenocode.telemetry import consent, events, ingest, store
 from stenocode.telemetry.events import Event
+from stenocode.training.gates import dataset
 
 _SESSION_EVENTS = 20_000
 _TEMPLATES = 5

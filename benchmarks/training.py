@@ -19,9 +19,9 @@ from pathlib import Path
 import numpy as np
 
 from stenocode import storage
-from stenocode.training import launch
-from stenocode.training.job import LENGTH, Job, read_config
-from stenocode.training.recipe import SIZES
+from stenocode.training.backbone import launch
+from stenocode.training.backbone.job import LENGTH, Job, read_config
+from stenocode.training.backbone.recipe import SIZES
 
 ROWS = 9  # What a 15-minute run takes in a step on two cores.
 STEPS = 3
@@ -50,7 +50,7 @@ def plain_step(folder: Path) -> Callable[[np.ndarray], object]:
 def our_step(folder: Path) -> Callable[[np.ndarray], object]:
     import torch
 
-    from stenocode.training.trainer import Trainer
+    from stenocode.training.backbone.trainer import Trainer
 
     job = Job(model=str(folder), dataset=str(folder), seconds=0, rate=0.01)
     trainer = Trainer(job, torch.device("cpu"), ROWS, LENGTH, compiled=True)

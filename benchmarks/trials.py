@@ -19,23 +19,24 @@ import polars as pl
 
 import stenocode
 from stenocode import StenoError, settings
+from stenocode.bundles import bundle_files, local_models, naming
 from stenocode.corpus.snapshot import Snapshot
 from stenocode.datasets.cases import Sample
 from stenocode.engine.engine import Engine
-from stenocode.flows import runtime
 from stenocode.flows.corpus import corpus
 from stenocode.flows.gates import gates
 from stenocode.flows.personalize import personalize
 from stenocode.flows.refresh import refresh_all
 from stenocode.flows.telemetry import telemetry
 from stenocode.flows.train import train
-from stenocode.gates.fitting import Options as GateOptions
 from stenocode.gates.gate import Gate
-from stenocode.registry import artifacts, contest, shelf, tracking, versions
+from stenocode.registry import artifacts, tracking, versions
+from stenocode.release import assembly, comparison
+from stenocode.release.assembly import Options
+from stenocode.service import flow_runner
 from stenocode.telemetry import events, store
-from stenocode.training import assembly
-from stenocode.training.assembly import Options
-from stenocode.training.recipe import Recipe
+from stenocode.training.backbone.recipe import Recipe
+from stenocode.training.gates.fitting import Options as GateOptions
 from tests import projects
 from tests.gates import world
 
@@ -73,31 +74,31 @@ def run(flow: str, work: Path) -> None:
     # Measuring writes nothing, so less of it puts more of the faults where files and databases change.
     few = Sample(10, 24, 2, ("letters",))
     vars(assembly).update(_BASE_SAMPLE=few, _PERSONAL_SAMPLE=few, _BASE_TIMED=4, _PERSONAL_TIMED=4)
-    vars(contest).update(_BASE_SAMPLE=few)
+    vars(comparison).update(_BASE_SAMPLE=few)
     source = str(work / flow)
     if flow == "train":
-        runtime.run(train, [source], None, Recipe(os.environ["WEIGHTS"]), Options(effort=4))
+        flow_runner.run(train, [source], None, Recipe(os.environ["WEIGHTS"]), Options(effort=4))
     else:
         calls: dict[str, tuple[Any, ...]] = {"corpus": (corpus, [source]), "personalize": (personalize, source)}
-        runtime.run(*(calls | {"telemetry": (telemetry,), "gates": (gates, GateOptions(hybrid=False))})[flow])
+        flow_runner.run(*(calls | {"telemetry": (telemetry,), "gates": (gates, GateOptions(hybrid=False))})[flow])
 
 
 def queue(sources: list[str]) -> None:
-    rows = runtime.run(refresh_all, sources)
+    rows = flow_runner.run(refresh_all, sources)
     assert [row["source"] for row in rows if row["status"] != "promoted"] == sources[:1], rows
-    assert all(shelf.current(shelf.name_for(source)) for source in sources[1:])
+    assert all(local_models.current(local_models.name_for(source)) for source in sources[1:])
 
 
 def adopt(base: Path) -> None:
-    versions.promote(shelf.BASE, versions.register(shelf.BASE, base), base)
+    versions.promote(naming.BASE, versions.register(naming.BASE, base), base)
 
 
 def check_whole(registry: bool = True) -> None:
     """Every champion loads, and every store opens with all its files."""
     home = settings.home()
-    for name in shelf.names():
-        assert (folder := shelf.current(name)) and shelf.is_whole(folder), name
-        if name == shelf.GATES:
+    for name in local_models.names():
+        assert (folder := local_models.current(name)) and bundle_files.is_whole(folder), name
+        if name == naming.GATES:
             Gate.load(folder)
         else:
             assert Engine(folder).complete("total = 1\nx = to"), name
@@ -128,7 +129,7 @@ def check_done(flow: str, work: Path, number: int) -> None:
             assert store.count(db, "SELECT count(*) FROM events") == len(written)
     elif flow != "corpus":
         with tracking.registry():
-            newest = tracking.versions_of(shelf.BASE if flow == "train" else shelf.name_for(work / flow))[-1]
+            newest = tracking.versions_of(naming.BASE if flow == "train" else local_models.name_for(work / flow))[-1]
         model = stenocode.load(None if flow == "train" else work / flow).model
         knows = any(word(number) in table.vocabulary for table in model.knowledge["python"].tables.values())
         assert knows or versions.DECLINED in newest.tags

@@ -4,18 +4,18 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
-from stenocode import storage
-from stenocode.corpus import published
-from stenocode.corpus.sources import Crawl, named
-from stenocode.engine.bundle import read_manifest
-from stenocode.operations import config
-from stenocode.registry import contest, freshness, lineage, losses, release, shelf, tracking
+from stenocode import config, storage
+from stenocode.bundles import lineage, naming
+from stenocode.bundles.manifest import read_manifest
+from stenocode.registry import tracking
+from stenocode.release import assembly, comparison, freshness, losses, promotion
+from stenocode.release.assembly import Options
+from stenocode.repos import published
+from stenocode.repos.sources import Crawl, named
 from stenocode.tasks.backbone import prepare_backbone
 from stenocode.tasks.corpus import build_corpus
 from stenocode.tasks.models import build_base, find_unchanged, prune_versions, register_champion
-from stenocode.training import assembly
-from stenocode.training.assembly import Options
-from stenocode.training.recipe import Recipe
+from stenocode.training.backbone.recipe import Recipe
 
 
 def make_base(
@@ -25,18 +25,18 @@ def make_base(
     as_given = not tracking.is_shared() or sources == [assembly.starter_source()]
     snapshot = build_corpus(sources if as_given else list(map(published.for_a_base, sources)), crawl, scheduler)
     tags = freshness.base_tags(snapshot, recipe, options)
-    if result := find_unchanged(shelf.BASE, tags, snapshot):
+    if result := find_unchanged(naming.BASE, tags, snapshot):
         return result
-    if champion := release.sound_champion(shelf.BASE):
+    if champion := promotion.sound_champion(naming.BASE):
         losses.refuse_outage(snapshot, read_manifest(champion)["lineage"])
     files = assembly.base_files(snapshot)
     weights = prepare_backbone(recipe, files.filter(held_out=False))
-    with storage.scratch(shelf.BASE) as folder:
+    with storage.scratch(naming.BASE) as folder:
         build_base(snapshot, files, weights, recipe, options, folder, champion)
-        contest.note_split(files, folder)
+        comparison.note_split(files, folder)
         asked = sorted(named(source).key for source in sources)
         lineage.amend(folder, request=freshness.digest(asked, crawl or Crawl()))
-        return register_champion(folder, tags, partial(contest.base, snapshot, files))
+        return register_champion(folder, tags, partial(comparison.base, snapshot, files))
 
 
 def prune(name: str) -> None:

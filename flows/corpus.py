@@ -1,8 +1,8 @@
 """The corpus flow: crawl, clean, deduplicate and split."""
 
 from stenocode.corpus.snapshot import Snapshot
-from stenocode.corpus.sources import Crawl
-from stenocode.flows.discreet import DiscreetFlow
+from stenocode.flows.without_tokens import DiscreetFlow
+from stenocode.repos.sources import Crawl
 from stenocode.tasks.corpus import build_corpus
 
 

@@ -7,11 +7,11 @@ from typing import Any
 from prefect import flow
 
 from stenocode import storage
+from stenocode.bundles import naming
 from stenocode.flows.base import prune
-from stenocode.gates.fitting import Options
-from stenocode.registry import shelf
 from stenocode.tasks.gates import fit_gates, publish_gates
 from stenocode.tasks.telemetry import ingest_events
+from stenocode.training.gates.fitting import Options
 
 
 @flow(name="gates")
@@ -21,5 +21,5 @@ def gates(options: Options | None = None) -> dict[str, Any]:
         result: dict[str, Any] = fit_gates(options or Options(), Path(folder))
         if "gate" in result:
             result = publish_gates(result, Path(folder))
-            prune(shelf.GATES)
+            prune(naming.GATES)
         return result

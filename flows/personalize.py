@@ -6,16 +6,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from stenocode import progress, storage
-from stenocode.corpus import published, sources
+from stenocode import config, progress, storage
+from stenocode.bundles import local_layer, local_models, naming
 from stenocode.corpus.snapshot import Snapshot
-from stenocode.corpus.sources import Source
 from stenocode.datasets.abbreviations import SetRule
 from stenocode.flows.base import make_base, prune, turn
-from stenocode.flows.discreet import DiscreetFlow
 from stenocode.flows.tuning import tune
-from stenocode.operations import config
-from stenocode.registry import contest, freshness, local_layer, moves, naming, release, shelf, tracking
+from stenocode.flows.without_tokens import DiscreetFlow
+from stenocode.registry import tracking
+from stenocode.release import assembly, comparison, freshness, moves, promotion
+from stenocode.repos import published, sources
+from stenocode.repos.sources import Source
 from stenocode.tasks import summaries
 from stenocode.tasks.corpus import build_corpus
 from stenocode.tasks.models import (
@@ -27,8 +28,7 @@ from stenocode.tasks.models import (
     pull_champion,
     register_champion,
 )
-from stenocode.training import assembly
-from stenocode.training.recipe import Recipe
+from stenocode.training.backbone.recipe import Recipe
 
 
 @DiscreetFlow
@@ -43,16 +43,16 @@ def personalize(source: str, minutes: float = 0, rule: SetRule | None = None) ->
     if not (tracking.is_shared() and tree):
         result = _register(whole, find_published(whole) if tracking.is_shared() else whole, minutes, rule)
         if tree:
-            shelf.remove(local_layer.name_for(tree))
+            local_models.remove(local_layer.name_for(tree))
         return result | {"local_layer": None}
     with turn(f"layer-{naming.after(str(tree))}"):
         snapshot = build_corpus([whole])
-        under = shelf.current(shelf.name_for(tree)) or shelf.current(shelf.BASE) or _base()
+        under = local_models.current(local_models.name_for(tree)) or local_models.current(naming.BASE) or _base()
         layer = build_layer(snapshot, tree, under, rule or SetRule())
     try:
         result = _register(whole, find_published(whole), minutes, rule)
     except (published.Unpublished, tracking.NotAllowed) as reason:
-        result = release.describe(shelf.find(tree), "local", f"Nothing was registered. {reason}")
+        result = promotion.describe(local_models.find(tree), "local", f"Nothing was registered. {reason}")
         summaries.show(result["message"])
     message = f"{result['message']} The working tree is learned on this machine only."
     return result | {"message": message, "local_layer": str(layer)}
@@ -61,7 +61,7 @@ def personalize(source: str, minutes: float = 0, rule: SetRule | None = None) ->
 @contextmanager
 def _reading(source: str, read: str | Source) -> Iterator[tuple[str, Snapshot]]:
     """The model's name and its code, in the model's turn. Only the code can show that the repository has moved."""
-    name, expected = shelf.name_for(source), None
+    name, expected = local_models.name_for(source), None
     while name != expected:
         with turn(expected := name):
             snapshot = build_corpus([read])
@@ -72,7 +72,7 @@ def _reading(source: str, read: str | Source) -> Iterator[tuple[str, Snapshot]]:
 def _register(source: str, read: str | Source, minutes: float, rule: SetRule | None) -> dict[str, Any]:
     address = read.name if isinstance(read, Source) else sources.named(read).address
     with _reading(source, read) as (name, snapshot):
-        champion = release.sound_champion(name)
+        champion = promotion.sound_champion(name)
         if isinstance(read, Source):
             published.refuse_if_behind(read, snapshot, naming.of_bundle(champion).commit if champion else None)
         base, rule, results = _base(), rule or freshness.rule_of(champion), []
@@ -81,7 +81,7 @@ def _register(source: str, read: str | Source, minutes: float, rule: SetRule | N
             if (result := find_unchanged(name, tags, snapshot)) is None:
                 with storage.scratch(name) as folder:
                     build_personal(snapshot, name, start, rule, folder, champion)
-                    result = register_champion(folder, tags, partial(contest.personal, snapshot))
+                    result = register_champion(folder, tags, partial(comparison.personal, snapshot))
             results.append(result)
             if len(results) == len(starts) or not freshness.pass_over_if_worse(name, tags):
                 break
@@ -98,10 +98,10 @@ def _register(source: str, read: str | Source, minutes: float, rule: SetRule | N
 
 def _base() -> Path:
     """A base that is only on this machine may know private code, so it never goes into a shared registry."""
-    if base := pull_champion(shelf.BASE) or (None if tracking.is_shared() else shelf.current(shelf.BASE)):
+    if base := pull_champion(naming.BASE) or (None if tracking.is_shared() else local_models.current(naming.BASE)):
         return base
-    with turn(shelf.BASE):
-        if base := pull_champion(shelf.BASE):  # From a training that was under way.
+    with turn(naming.BASE):
+        if base := pull_champion(naming.BASE):  # From a training that was under way.
             return base
         if chosen := config.load().base:
             progress.say(f"There is no base model yet, so the one in {config.path()} is built first.")

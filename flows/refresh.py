@@ -3,12 +3,11 @@
 import random
 from typing import Any
 
-from stenocode import progress
-from stenocode.corpus import identity
-from stenocode.flows import runtime
-from stenocode.flows.discreet import DiscreetFlow
+from stenocode import config, progress
 from stenocode.flows.personalize import personalize
-from stenocode.operations import config
+from stenocode.flows.without_tokens import DiscreetFlow
+from stenocode.repos import identity
+from stenocode.service import flow_runner
 from stenocode.tasks import summaries
 
 
@@ -24,7 +23,7 @@ def _attempt(source: str) -> dict[str, Any]:
     try:
         result = refresh(source)
     except Exception as error:  # Whatever is wrong with one repository, the others get their turn.
-        result = {"status": "failed", "version": None, "message": runtime.explain(error) or repr(error)}
+        result = {"status": "failed", "version": None, "message": flow_runner.explain(error) or repr(error)}
     progress.say(f"{source}: {result['message']}")
     return {"source": source, **{key: result[key] for key in ("status", "version", "message")}}
 

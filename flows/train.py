@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from stenocode.corpus.sources import Crawl
+from stenocode.bundles import naming
 from stenocode.flows.base import make_base, prune, turn
-from stenocode.flows.discreet import DiscreetFlow
 from stenocode.flows.refresh import refresh_all
-from stenocode.registry import freshness, shelf
+from stenocode.flows.without_tokens import DiscreetFlow
+from stenocode.release import freshness
+from stenocode.release.assembly import Options
+from stenocode.repos.sources import Crawl
 from stenocode.tasks import summaries
-from stenocode.training.assembly import Options
-from stenocode.training.recipe import Recipe
+from stenocode.training.backbone.recipe import Recipe
 
 
 @DiscreetFlow
@@ -21,10 +22,10 @@ def train(
     scheduler: str | None = None,
 ) -> dict[str, Any]:
     """Build, evaluate and register the base model, and refresh the personal models that have an older one."""
-    with turn(shelf.BASE):
+    with turn(naming.BASE):
         result = make_base(sources, crawl, recipe or Recipe(), options or Options(), scheduler)
     summaries.show_model(result)
     behind = freshness.behind_base()
     refreshed = refresh_all(behind) if behind else []
-    prune(shelf.BASE)
+    prune(naming.BASE)
     return result | {"refreshed": refreshed}

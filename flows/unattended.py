@@ -2,18 +2,19 @@
 
 from prefect import flow
 
-from stenocode import storage
+from stenocode import config, storage
+from stenocode.bundles import naming
 from stenocode.errors import StenoError
 from stenocode.flows.gates import gates
 from stenocode.flows.refresh import refresh_all
 from stenocode.flows.train import train
-from stenocode.operations import config
-from stenocode.registry import freshness, shelf, tracking, versions
+from stenocode.registry import tracking, versions
+from stenocode.release import freshness
+from stenocode.release.assembly import Options
 from stenocode.tasks import summaries
 from stenocode.tasks.corpus import build_corpus
 from stenocode.tasks.telemetry import ingest_events
 from stenocode.telemetry import store
-from stenocode.training.assembly import Options
 
 _NO_BASE = "The config file names no sources for the base model."
 
@@ -63,11 +64,11 @@ def fit_gates() -> None:
     with store.connect() as db:
         events = str(db.execute("SELECT count(*), max(at_us) FROM events").fetchall())
     with tracking.registry():
-        if any(each.tags.get(versions.INPUTS) == events for each in tracking.versions_of(shelf.GATES)):
+        if any(each.tags.get(versions.INPUTS) == events for each in tracking.versions_of(naming.GATES)):
             return summaries.show("No event is new, so the gates stay as they are.")
     result = gates.fn()
     if "version" not in result:
         return summaries.show(result["message"])
     with tracking.registry() as client:
-        client.set_model_version_tag(shelf.GATES, str(result["version"]), versions.INPUTS, events)
-    summaries.show_version(result["message"], shelf.GATES, result["version"], result["report"])
+        client.set_model_version_tag(naming.GATES, str(result["version"]), versions.INPUTS, events)
+    summaries.show_version(result["message"], naming.GATES, result["version"], result["report"])

@@ -8,22 +8,24 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 
 from stenocode import settings
-from stenocode.training import backbones, curves, tuning
-from stenocode.training.backbones import Tuned
-from stenocode.training.recipe import Recipe
+from stenocode.registry import curves
+from stenocode.release import fine_tuning
+from stenocode.training.backbone import runs
+from stenocode.training.backbone.recipe import Recipe
+from stenocode.training.backbone.runs import Tuned
 
 
 # Training resumes from its own work folder, so Prefect's cache has nothing to add.
 @task(name="prepare-backbone", cache_policy=NO_CACHE, persist_result=False)
 def prepare_backbone(recipe: Recipe, files: pl.DataFrame) -> Path:
     with curves.logged(recipe.backbone, asdict(recipe)) as log:
-        return backbones.prepare(recipe, files, settings.home() / "training", log)
+        return runs.prepare(recipe, files, settings.home() / "training", log)
 
 
 @task(name="fine-tune", cache_policy=NO_CACHE, persist_result=False)
 def fine_tune(name: str, backbone: Path, files: pl.DataFrame, minutes: float) -> Tuned:
     with curves.logged(name, {"minutes": minutes}) as log:
-        return backbones.finetune(backbone, files, minutes, settings.home() / "training" / name, log)
+        return runs.finetune(backbone, files, minutes, settings.home() / "training" / name, log)
 
 
-build_tuned = task(name="judge-fine-tuning", cache_policy=NO_CACHE, persist_result=False)(tuning.build_tuned)
+build_tuned = task(name="judge-fine-tuning", cache_policy=NO_CACHE, persist_result=False)(fine_tuning.build_tuned)

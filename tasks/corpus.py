@@ -16,8 +16,8 @@ from prefect.settings import PREFECT_API_URL, PREFECT_LOGGING_TO_API_ENABLED, te
 from stenocode import layout, orchestration, settings
 from stenocode.corpus import build, store, workers
 from stenocode.corpus.snapshot import Snapshot
-from stenocode.corpus.sources import Crawl, Source
 from stenocode.errors import StenoError
+from stenocode.repos.sources import Crawl, Source
 
 J = TypeVar("J")
 R = TypeVar("R")

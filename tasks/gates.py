@@ -5,7 +5,8 @@ from typing import Any
 
 from prefect import task
 
-from stenocode.gates import fitting, publishing
+from stenocode.release import gate_versions
+from stenocode.training.gates import fitting
 
 
 @task
@@ -15,4 +16,4 @@ def fit_gates(options: fitting.Options, folder: Path) -> dict[str, Any]:
 
 @task
 def publish_gates(result: dict[str, Any], folder: Path) -> dict[str, Any]:
-    return publishing.publish(result, folder)
+    return gate_versions.publish(result, folder)

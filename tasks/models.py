@@ -3,9 +3,9 @@
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
-from stenocode.corpus import published
-from stenocode.registry import freshness, moves, release, retention, versions
-from stenocode.training import assembly
+from stenocode.registry import versions
+from stenocode.release import assembly, freshness, moves, promotion, retention
+from stenocode.repos import published
 
 _task = task(cache_policy=NO_CACHE, persist_result=False)
 
@@ -17,4 +17,4 @@ find_published = _task(published.of)
 find_unchanged = _task(freshness.unchanged)
 prune_versions = _task(retention.prune_after_run)
 pull_champion = _task(versions.pull)
-register_champion = _task(release.release)
+register_champion = _task(promotion.release)

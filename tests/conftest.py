@@ -54,8 +54,8 @@ def sample_code(tmp_path_factory):
 def tiny_weights(tmp_path_factory, sample_code):
     """A Llama-format folder, trained on the sample for a fixed number of tokens. The budget never ends it."""
     from stenocode.corpus.build import build
-    from stenocode.training.backbones import prepare
-    from stenocode.training.recipe import Recipe
+    from stenocode.training.backbone.recipe import Recipe
+    from stenocode.training.backbone.runs import prepare
 
     recipe = Recipe("scratch-tiny", minutes=10_000, tokens=150_000)
     files = build([str(sample_code)]).scan().collect()
@@ -65,10 +65,10 @@ def tiny_weights(tmp_path_factory, sample_code):
 @pytest.fixture(scope="session")
 def trained_home(tmp_path_factory, sample_code, tiny_weights):
     """A STENO_HOME whose local model folder has a tiny base model. Copy it before changing it."""
+    from stenocode.bundles import local_models, naming
     from stenocode.corpus.build import build
-    from stenocode.registry import shelf
-    from stenocode.training import assembly
-    from stenocode.training.recipe import Recipe
+    from stenocode.release import assembly
+    from stenocode.training.backbone.recipe import Recipe
 
     home, bundle = tmp_path_factory.mktemp("trained"), tmp_path_factory.mktemp("bundle")
     with pytest.MonkeyPatch.context() as patch:
@@ -78,7 +78,7 @@ def trained_home(tmp_path_factory, sample_code, tiny_weights):
         assembly.build_base(
             snapshot, files, tiny_weights, Recipe(str(tiny_weights)), assembly.Options(effort=16), bundle
         )
-        shelf.publish(shelf.BASE, 1, bundle)
+        local_models.publish(naming.BASE, 1, bundle)
     return home
 
 

@@ -14,7 +14,7 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 import stenocode
-from stenocode.registry import shelf
+from stenocode.bundles import local_models
 from tests import projects
 
 ROWS = [
@@ -168,7 +168,7 @@ def test_three_small_files_personalize_and_roll_back(built, tmp_path, monkeypatc
     assert report(built[0], "personalize", tmp_path)["version"] == 2
     monkeypatch.setenv("STENO_HOME", str(built[0]))
     assert version_known(tmp_path) == "a_second_version"
-    assert report(built[0], "models", "rollback", shelf.name_for(tmp_path))[0]["version"] == 1
+    assert report(built[0], "models", "rollback", local_models.name_for(tmp_path))[0]["version"] == 1
     assert version_known(tmp_path) == "a_first_version"
 
 

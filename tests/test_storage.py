@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 from stenocode import layout, storage
+from stenocode.bundles import local_models, naming
 from stenocode.corpus import store
 from stenocode.corpus.build import build
 from stenocode.engine import preferences
-from stenocode.registry import shelf, tracking
+from stenocode.registry import tracking
 from tests import homes, projects
 
 
@@ -27,7 +28,7 @@ def usual_umask():
 def fill(code, bundle):
     (bundle / "weights.bin").write_bytes(bytes(100_000))
     build([code])
-    shelf.publish(shelf.BASE, 1, bundle)
+    local_models.publish(naming.BASE, 1, bundle)
     preferences.change("python", ["okapi"], [], [])
     tracking.connect()
 
@@ -48,8 +49,8 @@ def test_a_new_home_is_private(code, tmp_path, tmp_path_factory, monkeypatch):
 def test_a_project_keeps_its_files_and_modes_and_shows_none_of_ours(code, tmp_path, steno_home):
     unchanged = homes.write_project(steno_home)
     fill(code, tmp_path)
-    assert shelf.names() == [shelf.BASE]
-    with storage.scratch(shelf.BASE) as folder:
+    assert local_models.names() == [naming.BASE]
+    with storage.scratch(naming.BASE) as folder:
         shutil.copytree(code, folder, dirs_exist_ok=True)
         assert homes.readable_by_others(steno_home) == set(homes.OWN_FILES)
     store.forget([str(code)])
@@ -125,5 +126,5 @@ def test_a_pointer_is_replaced_and_read_though_windows_refuses_at_first(steno_ho
     monkeypatch.setattr(storage, "_PAUSES_SECONDS", [0, 0, 0])
     for name in ("replace", "read_bytes"):
         monkeypatch.setattr(Path, name, refusing_twice(getattr(Path, name)))
-    storage.write_text(steno_home / "models" / shelf.BASE / "champion", "7\n")
-    assert shelf.current(shelf.BASE).name == "7"
+    storage.write_text(steno_home / "models" / naming.BASE / "champion", "7\n")
+    assert local_models.current(naming.BASE).name == "7"

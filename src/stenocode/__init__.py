@@ -19,10 +19,10 @@ switch_off_usage_reporting()
 def load(repo: str | os.PathLike[str] | None = None) -> "Engine":
     """The champion of a repository, given by path or URL, with its local layer. Without one, the base champion."""
     from stenocode import layout
-    from stenocode.corpus import identity
+    from stenocode.bundles import local_layer, local_models
     from stenocode.engine.engine import Engine
-    from stenocode.registry import local_layer, shelf
+    from stenocode.repos import identity
 
     layout.protect()
     layer = local_layer.find(repo and identity.folder_of(repo))
-    return Engine(shelf.verified(shelf.find(repo)), layer=layer and shelf.verified(layer))
+    return Engine(local_models.verified(local_models.find(repo)), layer=layer and local_models.verified(layer))

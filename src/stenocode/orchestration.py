@@ -6,9 +6,8 @@ import secrets
 import subprocess
 from pathlib import Path
 
-from stenocode import layout, proxies, settings, storage
+from stenocode import layout, processes, proxies, settings, storage
 from stenocode.errors import StenoError
-from stenocode.operations import children
 
 _LOCAL = "STENO_LOCAL_PREFECT"  # The address that we put into PREFECT_API_URL, to tell it from the user's.
 _START_SECONDS, _ANSWER_SECONDS = 300, 20
@@ -72,10 +71,10 @@ def start(host: str, port: int, login: str, kind: str) -> "subprocess.Popen[byte
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(folder() / "ui"),
     }
     with open(folder() / f"{kind}.log", "wb", opener=layout.opener) as log:
-        arguments = ["stenocode.flows.server", host, str(port), kind]
-        server = children.start(arguments, folder(), environment, subprocess.PIPE, log)
+        arguments = ["stenocode.service.prefect_server", host, str(port), kind]
+        server = processes.start(arguments, folder(), environment, subprocess.PIPE, log)
     if not (server.stdout and (bound := server.stdout.readline().decode().strip())):
-        children.stop(server)
+        processes.stop(server)
         raise StenoError(f"Prefect cannot listen on {host}:{port}; stop what does, or set prefect_port in the config.")
     reached = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     _use(f"http://{f'[{reached}]' if ':' in reached else reached}:{bound}/api", login)
@@ -86,7 +85,7 @@ def prepare() -> None:
     """With no server to use, start one for this process alone. It gets ready while the caller imports its flow."""
     settings.set_defaults(FOR_COMMANDS)
     if not find():
-        atexit.register(children.stop, start("127.0.0.1", 0, f"steno:{secrets.token_urlsafe(24)}", "embedded"))
+        atexit.register(processes.stop, start("127.0.0.1", 0, f"steno:{secrets.token_urlsafe(24)}", "embedded"))
 
 
 def trouble() -> str:
@@ -97,7 +96,7 @@ def trouble() -> str:
 
 def wait() -> None:
     """Return once the server answers and takes our credentials."""
-    from stenocode.operations import api
+    from stenocode.service import prefect_api
 
     if settings.variable("PREFECT_API_URL"):
-        api.post("flows/count", {}, _START_SECONDS if is_local() else _ANSWER_SECONDS)
+        prefect_api.post("flows/count", {}, _START_SECONDS if is_local() else _ANSWER_SECONDS)

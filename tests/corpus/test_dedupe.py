@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from stenocode.corpus import build as building
-from stenocode.corpus import shards, signatures, splits
+from stenocode.corpus import minhash, shards, splits
 from stenocode.corpus.build import build
 from tests.corpus.repos import clone, code, commit, project, reasons, texts, write
 
@@ -57,7 +57,7 @@ def test_pairs_on_either_side_of_the_threshold_agree_with_their_true_similarity(
     for index in range(150):
         text = code(index, 100)
         files[f"{index}a.py"], files[f"{index}b.py"] = text, edited(text, draw.randrange(8, 15), index)
-        words = [signatures.words(files[f"{index}{side}.py"]) for side in "ab"]
+        words = [minhash.words(files[f"{index}{side}.py"]) for side in "ab"]
         first, second = ({tuple(w[at : at + 5]) for at in range(len(w) - 4)} for w in words)
         if len(first & second) >= 0.8 * len(first | second):
             alike.add(f"{index}b.py")
@@ -75,10 +75,10 @@ def test_a_dropped_file_is_near_the_one_that_is_kept(tmp_path):
     files = {f"{index * 7 % 30}.py": "".join(lines[index * 8 :][:100]) for index in range(30)}
     files |= {f"copies/{path}": text for path, text in files.items()}
     snapshot = build([write(tmp_path / "a", files)])
-    kept = {path: signatures.shingles(text) for path, text in texts(snapshot).items()}
+    kept = {path: minhash.shingles(text) for path, text in texts(snapshot).items()}
     for path, detail in snapshot.verdicts().drop_nulls("reason").select("path", "detail").collect().rows():
-        assert signatures.jaccard(signatures.shingles(files[path]), kept[detail.rpartition("/")[2]]) >= 0.8
-    assert len(kept) >= 10 and all(signatures.jaccard(*pair) < 0.8 for pair in combinations(kept.values(), 2))
+        assert minhash.jaccard(minhash.shingles(files[path]), kept[detail.rpartition("/")[2]]) >= 0.8
+    assert len(kept) >= 10 and all(minhash.jaccard(*pair) < 0.8 for pair in combinations(kept.values(), 2))
 
 
 def restyled(text):

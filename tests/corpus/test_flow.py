@@ -8,8 +8,8 @@ import pytest
 
 from stenocode.cli.main import main
 from stenocode.corpus.build import build
-from stenocode.corpus.sources import Crawl
 from stenocode.errors import StenoError
+from stenocode.repos.sources import Crawl
 from tests.corpus.fake_github import TOKEN
 from tests.corpus.repos import code, commit, project, stored, write
 

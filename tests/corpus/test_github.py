@@ -13,8 +13,8 @@ from stenocode.corpus import github as listing
 from stenocode.corpus import github_client
 from stenocode.corpus.build import build
 from stenocode.corpus.github_search import created_range
-from stenocode.corpus.sources import Crawl, Skipped
 from stenocode.errors import StenoError
+from stenocode.repos.sources import Crawl, Skipped
 from tests.corpus.fake_github import TOKEN, FakeGitHub
 from tests.corpus.repos import code, commit, git, project, stored, texts
 

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from stenocode.corpus import credentials
-from stenocode.corpus.identity import repository_id, slug
+from stenocode.repos import credentials
+from stenocode.repos.identity import repository_id, slug
 from tests.corpus.repos import clone, commit, git, write
 
 

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from stenocode.corpus import identity, ignore
 from stenocode.corpus.build import build
+from stenocode.repos import identity, ignore
 from tests.corpus.repos import clone, code, commit, git, texts, write
 
 NAMES = ["a", "B", "ab", "a.py", "c d", "é", "A]", "-", "b\\", "!a", "a "]

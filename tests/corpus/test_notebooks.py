@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from stenocode.corpus.magics import without_commands
-from stenocode.corpus.notebooks import cells, code_by_language
+from stenocode.languages.magics import without_commands
+from stenocode.languages.notebooks import cells, code_by_language
 
 DOCUMENT = """---
 title: x

@@ -198,7 +198,7 @@ def test_bad_sources_give_one_sentence(tmp_path, closed_address):
 
 
 def test_a_tree_of_too_many_files_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("stenocode.corpus.git._MOST_TREE_BYTES", 200)
+    monkeypatch.setattr("stenocode.repos.git._MOST_TREE_BYTES", 200)
     with pytest.raises(StenoError, match="list of files is longer"):
         build([commit(tmp_path / "work", project("a")) / ".git"])
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from stenocode.corpus.text import decode
+from stenocode.decoding import decode
 
 SAVED = [
     ("cp1251", "# coding: cp1251\nимя = 1\n"),

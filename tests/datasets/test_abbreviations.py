@@ -1,7 +1,7 @@
 import random
 
 from stenocode.datasets.abbreviations import SetRule, choose
-from stenocode.engine.symbols import symbols
+from stenocode.engine.counts.symbols import symbols
 from stenocode.languages import named
 
 JAVA = named("java")

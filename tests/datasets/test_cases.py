@@ -3,7 +3,7 @@ import pytest
 
 from stenocode.datasets import cases, documents
 from stenocode.datasets.cases import Sample, Words
-from stenocode.datasets.rows import events
+from stenocode.datasets.code_lines import events
 from stenocode.languages import named
 from tests import projects
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stenocode import languages
-from stenocode.datasets.substitution import Substitution
+from stenocode.engine.backbone.substitution import Substitution
 from stenocode.errors import StenoError
 from stenocode.languages.tokens import WORD
 

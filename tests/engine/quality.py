@@ -4,7 +4,7 @@ import random
 from statistics import mean
 
 from stenocode.datasets import typists
-from stenocode.datasets.rows import code_rows
+from stenocode.datasets.code_lines import code_rows
 from stenocode.languages import named
 from stenocode.languages.tokens import WORD
 from tests import projects, varied_code

@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 
 from stenocode import StenoError, storage
-from stenocode.engine import feature_names, tokenizer
-from stenocode.engine.bundle import Model, read_manifest, write_manifest
+from stenocode.bundles.manifest import read_manifest, write_manifest
+from stenocode.engine.backbone import tokenizer
 from stenocode.engine.engine import Engine, Switches
-from stenocode.engine.features import Features
-from stenocode.engine.ranker import Ranker
-from stenocode.training.export import export_backbone
+from stenocode.engine.model import Model
+from stenocode.engine.ranking import feature_names
+from stenocode.engine.ranking.features import Features
+from stenocode.engine.ranking.ranker import Ranker
+from stenocode.training.backbone.export import export_backbone
 
 ABOVE = "class Store:\n    def size(self, total, request):\n"
 

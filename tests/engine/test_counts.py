@@ -3,11 +3,11 @@ from collections import Counter
 
 import pytest
 
-from stenocode.engine import names
-from stenocode.engine.counts import Table, count_files, count_occurrences
+from stenocode.engine import shortening
+from stenocode.engine.counts.mixture import line_evidence
+from stenocode.engine.counts.symbols import END_OF_LINE, VIEWS, symbols
+from stenocode.engine.counts.tables import Table, count_files, count_occurrences
 from stenocode.engine.reader import Reader
-from stenocode.engine.scopes import line_evidence
-from stenocode.engine.symbols import END_OF_LINE, VIEWS, symbols
 from stenocode.languages import named
 from tests import projects
 
@@ -50,16 +50,16 @@ def test_a_limit_on_entries_keeps_every_word():
      ("MAX_SIZE", "MS"), ("__init__", "in"), ("größe", "gr"), ("_1a", "_1a")],
 )  # fmt: skip
 def test_standard_shorthand(name, short):
-    assert names.shorthand(name) == short
+    assert shortening.shorthand(name) == short
 
 
 @pytest.mark.parametrize(
     ("typed", "relation"),
-    [("afk", names.STANDARD), ("addfk", names.LEADING), ("a", names.LEADING), ("adfgn", names.SCATTERED),
-     ("add_foreign_keys", names.KEPT), ("fk", None), ("akf", None), ("aFK", None)],
+    [("afk", shortening.STANDARD), ("addfk", shortening.LEADING), ("a", shortening.LEADING), ("adfgn", shortening.SCATTERED),
+     ("add_foreign_keys", shortening.KEPT), ("fk", None), ("akf", None), ("aFK", None)],
 )  # fmt: skip
 def test_relations(typed, relation):
-    assert names.relation(typed, "add_foreign_keys") == relation
+    assert shortening.relation(typed, "add_foreign_keys") == relation
 
 
 @pytest.mark.parametrize(("language", "extension"), [("python", "py"), ("javascript", "js"), ("r", "R")])

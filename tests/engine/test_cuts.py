@@ -1,6 +1,6 @@
 import pytest
 
-from stenocode.engine.cuts import cuts
+from stenocode.engine.decoders.cuts import cuts
 from stenocode.languages import named
 
 

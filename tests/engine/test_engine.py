@@ -7,8 +7,8 @@ import pytest
 
 import stenocode
 from stenocode import StenoError
-from stenocode.datasets.rows import code_rows
-from stenocode.engine import names, preferences
+from stenocode.datasets.code_lines import code_rows
+from stenocode.engine import preferences, shortening
 from stenocode.engine.engine import Engine, Switches
 from stenocode.languages import named
 from stenocode.languages.tokens import WORD
@@ -73,7 +73,7 @@ def test_decoders_respect_what_was_typed(engine, language, extension):
             assert len(set(texts(found))) == len(found) <= 5
             for candidate in found:
                 for (kind, short), (_, full) in zip(definition.lex(typed), definition.lex(candidate.text), strict=True):
-                    assert short == full or (kind == WORD and names.relation(short, full) is not None)
+                    assert short == full or (kind == WORD and shortening.relation(short, full) is not None)
         start = row.text[: rng.randrange(len(row.text))]
         prefix = next((t for kind, t in definition.lex(start)[-1:] if kind == WORD), "")
         for word in texts(engine.complete(before + start, language)):

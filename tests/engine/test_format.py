@@ -4,9 +4,9 @@ import zlib
 
 import pytest
 
-from stenocode.engine import feature_names
-from stenocode.engine.counts import count_occurrences
-from stenocode.engine.symbols import symbols
+from stenocode.engine.counts.symbols import symbols
+from stenocode.engine.counts.tables import count_occurrences
+from stenocode.engine.ranking import feature_names
 from stenocode.languages import named
 from tests import projects
 

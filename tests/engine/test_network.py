@@ -6,9 +6,9 @@ import torch
 import transformers
 from safetensors.torch import save_file
 
-from stenocode.engine.network import Network, Tree
+from stenocode.engine.backbone.network import Network, Tree
 from stenocode.errors import StenoError
-from stenocode.training.export import export_backbone
+from stenocode.training.backbone.export import export_backbone
 
 SHAPE = dict(hidden_size=128, intermediate_size=160, num_hidden_layers=2, num_attention_heads=4, vocab_size=1024)
 LLAMA3 = dict(

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from stenocode.engine.bundle import Model
 from stenocode.engine.engine import Engine, Switches
+from stenocode.engine.model import Model
 from tests.engine import quality
 
 BACKBONE_ALONE = {"letters": 0.94, "shorthand": 0.65, "complete": 0.55}

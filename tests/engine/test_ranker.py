@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from catboost import CatBoostRegressor
 
-from stenocode.engine.features import Features
-from stenocode.engine.forest import Forest
+from stenocode.engine.ranking.features import Features
+from stenocode.engine.ranking.forest import Forest
 from stenocode.training import trees
-from stenocode.training.examples import Example
-from stenocode.training.ranker import fit_ranker
+from stenocode.training.rankers.examples import Example
+from stenocode.training.rankers.one_ranker import fit_ranker
 
 
 def test_served_trees_predict_what_catboost_does(tmp_path):

@@ -9,8 +9,8 @@ import pytest
 
 from stenocode import StenoError
 from stenocode.engine.engine import Engine
+from stenocode.engine.request_rows import rows
 from stenocode.engine.requests import respond
-from stenocode.engine.rows import rows
 from stenocode.gates.gate import Gate
 
 ROW = {"task": "expand", "line": "re to", "before": "total = token = 1\n", "mode": "shorthand", "k": 2}
@@ -62,7 +62,7 @@ def test_numpy_numbers_are_numbers(engine):
 
 def test_the_gates_model_refuses_what_it_would_ignore(tmp_path):
     Gate().save(tmp_path)
-    model = runpy.run_module("stenocode.gates.pyfunc")["GateModel"]()
+    model = runpy.run_module("stenocode.registry.gate_entry")["GateModel"]()
     model.load_context(SimpleNamespace(artifacts={"bundle": tmp_path}))
     frame = pandas.DataFrame([{"probability": 0.9, "is_repeat": True}, {"scope": "comment"}])
     assert [each["filter"] for each in model.predict(None, frame)] == [True, False]

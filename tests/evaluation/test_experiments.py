@@ -7,15 +7,16 @@ import torch
 
 from stenocode.cli.commands.experiments import NAMES
 from stenocode.cli.main import main
-from stenocode.evaluation import experiments, experiments_report, paired
+from stenocode.evaluation import paired
 from stenocode.evaluation.metrics import RECIPROCAL_RANK
-from stenocode.training import launch, loop
+from stenocode.experiments import report, studies
+from stenocode.training.backbone import launch, loop
 from tests import projects
 
 
 def test_context_is_counted_in_lines_of_code_and_never_starts_inside_a_string():
     before = 'a = 1\nb = """\ntext\n""" % a\n\n# why\nc = 3\n'
-    none, one, three, *rest = experiments.last_lines(before, "python")
+    none, one, three, *rest = studies.last_lines(before, "python")
     assert (none, one, three) == ("", "c = 3\n", before) and rest == [before, before]
 
 
@@ -34,7 +35,7 @@ def test_every_experiment_runs(model_home, tmp_path, capsys, monkeypatch):
     assert main(["experiments", str(test), *options.split()]) == 0
     result = json.loads(capsys.readouterr().out)
     found = result["experiments"]
-    assert tuple(found) == NAMES == tuple(experiments_report.EXPERIMENTS) and all(found.values())
+    assert tuple(found) == NAMES == tuple(report.EXPERIMENTS) and all(found.values())
 
     assert [row["context_lines"] for row in found["context"] if row["language"] == "r"] == [0, 1, 3, 5, 7, "whole file"]
     saved = [row["compression"]["value"] for row in found["collisions"] if row["language"] == "all"]
@@ -47,7 +48,7 @@ def test_every_experiment_runs(model_home, tmp_path, capsys, monkeypatch):
 
     html = Path(result["report"]).read_text()
     assert html.count("<table>") == len(NAMES) <= html.count("<svg") and "<b>" not in html
-    assert "Teacher, plain student" in experiments_report.text(result)
+    assert "Teacher, plain student" in report.text(result)
 
 
 def test_testing_on_training_code_is_refused(model_home, sample_code, capsys):

@@ -1,7 +1,7 @@
 import shutil
 
+from stenocode.bundles import lineage
 from stenocode.corpus.build import build
-from stenocode.registry import lineage
 from tests import projects
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from stenocode.gates import experiment
-from stenocode.gates.serving import arm
+from stenocode.gates.gatekeeper import arm
+from stenocode.training.gates import ab_tests
 
 METRICS = ("generations", "rocc", "accept_rate", "cancel_rate")
 
@@ -26,14 +26,14 @@ def people(luck, count, generations=1.0, acceptance=1.0):
 @pytest.mark.parametrize("users", [8, 40])
 def test_equal_arms_are_called_different_about_one_time_in_twenty(users):
     luck = np.random.default_rng(users)
-    runs = [experiment.compare(people(luck, users), people(luck, users)) for _ in range(400)]
+    runs = [ab_tests.compare(people(luck, users), people(luck, users)) for _ in range(400)]
     rates = [np.mean([run[name]["significant"] for run in runs]) for name in METRICS]
     assert 0.03 <= np.mean(rates) <= 0.07 and max(rates) <= 0.085, rates
 
 
 def test_a_planted_effect_is_found():
     luck = np.random.default_rng(0)
-    runs = [experiment.compare(people(luck, 60), people(luck, 60, 0.8, 1.4)) for _ in range(40)]
+    runs = [ab_tests.compare(people(luck, 60), people(luck, 60, 0.8, 1.4)) for _ in range(40)]
     for name, planted in {"generations": -0.2, "accept_rate": 0.4}.items():
         assert np.mean([run[name]["significant"] for run in runs]) >= 0.9
         assert np.mean([run[name]["change"] for run in runs]) == pytest.approx(planted, abs=0.04)
@@ -41,7 +41,7 @@ def test_a_planted_effect_is_found():
 
 def test_a_few_users_get_no_verdict():
     luck = np.random.default_rng(0)
-    result = experiment.compare(people(luck, 3), people(luck, 30, 0.1))["generations"]
+    result = ab_tests.compare(people(luck, 3), people(luck, 30, 0.1))["generations"]
     assert result["change"] < -0.8 and (result["interval"], result["significant"]) == (None, False)
 
 

@@ -3,10 +3,11 @@ import random
 import polars as pl
 import pytest
 
-from stenocode.gates import dataset, features
+from stenocode.gates import features
 from stenocode.gates.gate import PLAIN, Gate
-from stenocode.gates.serving import Gatekeeper
+from stenocode.gates.gatekeeper import Gatekeeper
 from stenocode.telemetry import ingest, store
+from stenocode.training.gates import dataset
 from tests.gates.world import LINES, Answer, Clock, stored, work
 
 

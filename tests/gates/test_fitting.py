@@ -8,13 +8,14 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from stenocode import storage
+from stenocode.bundles import local_models
 from stenocode.cli.main import main
-from stenocode.gates import classifier, dataset, effects, export, features, fitting, hybrid
+from stenocode.gates import features
 from stenocode.gates.gate import NAME, OPEN, Champion, Gate
-from stenocode.gates.serving import Gatekeeper
-from stenocode.registry import shelf
+from stenocode.gates.gatekeeper import Gatekeeper
 from stenocode.telemetry import consent, store
 from stenocode.telemetry.importers.files import import_files
+from stenocode.training.gates import classifier, dataset, effects, export, fitting, hybrid
 from tests.gates.world import Answer, stored, work
 
 
@@ -56,13 +57,13 @@ def test_a_gate_that_beats_the_threshold_is_served_without_catboost(tmp_path):
     assert set(result["curves"]) == {"all", "python", "r"}
 
     keeper = Gatekeeper(simulated_user="seeded")
-    shelf.publish(NAME, 1, tmp_path / "gate")  # While the editor is running.
+    local_models.publish(NAME, 1, tmp_path / "gate")  # While the editor is running.
     for explicit in (False, True):
         event = keeper.begin("suggest", "# a note abo", ")", "python", model="m/1", explicit=explicit, pause_ms=400)
         assert (keeper.trigger(event) and keeper.filter(event, Answer("ut", 0.001), 9)) == explicit
         assert (event.gate, event.stopped_by) == (result["gate"], None if explicit else "trigger")
     script = (
-        "import sys; from stenocode.gates.serving import Gatekeeper;"
+        "import sys; from stenocode.gates.gatekeeper import Gatekeeper;"
         "print(Gatekeeper().begin('suggest', '', '', 'r', model='m').gate,"
         "*{'catboost', 'duckdb', 'polars', 'torch', 'mlflow', 'prefect'} & set(sys.modules))"
     )
@@ -127,7 +128,7 @@ def test_another_tools_gate_is_reported_and_never_served(tmp_path):
     result = fit(tmp_path / "gate")
     assert (result["status"], result["source"]) == ("other_tool", "other")
     assert 0.75 < result["filter"]["auc"] < 0.9 and result["trigger"]["auc"] < 0.6
-    shelf.publish(NAME, 1, tmp_path / "gate")  # As if promoted by hand.
+    local_models.publish(NAME, 1, tmp_path / "gate")  # As if promoted by hand.
     assert Champion().current().name == "threshold"
 
 
@@ -135,7 +136,7 @@ def test_another_tools_gate_is_reported_and_never_served(tmp_path):
 def test_a_gate_that_cannot_be_read_leaves_the_threshold(change, message, tmp_path, caplog):
     Gate("odd", "stenocode").save(folder := tmp_path / "gate")
     storage.write_json(folder / "gate.json", storage.read_json(folder / "gate.json") | change)
-    shelf.publish(NAME, 1, folder)
+    local_models.publish(NAME, 1, folder)
     assert Champion().current().name == "threshold"
     assert message in caplog.text
 

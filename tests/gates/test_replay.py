@@ -5,8 +5,8 @@ import polars as pl
 
 import stenocode.languages
 from stenocode.cli.main import main
-from stenocode.gates import replay
-from stenocode.gates.typist import Typist
+from stenocode.experiments import replay
+from stenocode.experiments.replay_typist import Typist
 from tests.gates.world import stored
 
 TEXT = "def area(width, height):\n\n    result = width * height\n    return result\n" * 6

@@ -3,7 +3,7 @@
 import random
 from collections import namedtuple
 
-from stenocode.gates.serving import Gatekeeper
+from stenocode.gates.gatekeeper import Gatekeeper
 from stenocode.telemetry import consent, ingest, store
 
 Answer = namedtuple("Answer", "text probability")

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks.servers import commit, git, until
-from stenocode import StenoError
+from stenocode import StenoError, config
 from stenocode.cli.main import main
-from stenocode.operations import config, hooks
+from stenocode.service import hooks
 
 EXAMPLE = Path(__file__).parents[2] / "infra" / "steno.toml"
 

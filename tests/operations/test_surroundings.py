@@ -11,9 +11,9 @@ from pathlib import PureWindowsPath
 
 import pytest
 
-from stenocode.corpus import identity
-from stenocode.flows import history
-from stenocode.operations import children
+from stenocode import processes
+from stenocode.repos import identity
+from stenocode.service import prefect_history
 from tests import homes, projects
 
 NAME = "p%20x q?x#y 'it\"s' [a]*{b}&é=ж;"
@@ -42,7 +42,7 @@ def test_every_command_runs_and_stays_in_the_home(tiny_weights, tmp_path):
     old = history_rows()
     with closing(sqlite3.connect(home / "prefect/prefect.db")) as database, database:
         for table in ("flow_run", "artifact"):
-            database.execute(f"UPDATE {table} SET updated = datetime('now', '-{history.KEPT_DAYS + 1} days')")
+            database.execute(f"UPDATE {table} SET updated = datetime('now', '-{prefect_history.KEPT_DAYS + 1} days')")
     name = steno("personalize", code)["name"]
     assert all(before and now and not before & now for before, now in zip(old, history_rows(), strict=True))
 
@@ -65,24 +65,24 @@ def test_a_file_url_is_read_as_the_system_reads_it(monkeypatch):
 
 
 def test_a_large_log_starts_again(tmp_path, monkeypatch):
-    monkeypatch.setattr(history, "LOG_BYTES", 5)
+    monkeypatch.setattr(prefect_history, "LOG_BYTES", 5)
     with open(tmp_path / "log", "wb", buffering=0) as log:
         for text in (b"abc", b"def", b"gh"):
             log.write(text)
-            history.empty_if_large(log.fileno())
+            prefect_history.empty_if_large(log.fileno())
     assert (tmp_path / "log").read_bytes() == b"gh"
 
 
 def test_a_child_ends_with_its_parent_and_its_own_children_do_not_get_the_pipe(tmp_path):
     (tmp_path / "child.py").write_text(
         "import subprocess, sys, threading\n"
-        "from stenocode.operations import children\n"
+        "from stenocode import processes as children\n"
         "children.end_with_parent()\n"
         "subprocess.run([sys.executable, '-c', 'import os, stat; print(stat.S_ISFIFO(os.fstat(0).st_mode))'])\n"
         "threading.Event().wait()\n"
     )
     path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
-    child = children.start(["child"], tmp_path, {"PYTHONPATH": path}, subprocess.PIPE)
+    child = processes.start(["child"], tmp_path, {"PYTHONPATH": path}, subprocess.PIPE)
     answer = child.stdout.readline()
-    children.stop(child)
+    processes.stop(child)
     assert (answer, child.returncode) == (b"False\n", -15)

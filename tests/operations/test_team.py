@@ -18,7 +18,7 @@ import yaml
 
 from benchmarks import servers
 from benchmarks.servers import answers, running, until
-from stenocode.registry import shelf
+from stenocode.bundles import local_models, naming
 
 INFRA = Path(__file__).parents[2] / "infra"
 INITDB = shutil.which("initdb") or max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=None)
@@ -85,7 +85,8 @@ def test_a_push_reaches_a_laptop_and_a_scoring_server(postgres, ports, model_hom
         start("mlflow", lambda: answers(f"{mlflow}/health"))
         login = {k: v for k, v in service("worker", ports, tmp_path)[1].items() if k.startswith(("MLFLOW", "PATH"))}
         share = (
-            "from stenocode.registry import shelf as s, versions as v; v.promote(s.BASE, v.register(s.BASE, s.find()))"
+            "from stenocode.bundles import local_models as m; from stenocode.registry import versions as v; "
+            "v.promote('steno-base', v.register('steno-base', m.find()))"
         )
         subprocess.run([sys.executable, "-c", share], env=os.environ | login, check=True)
         start("prefect", lambda: answers(f"{prefect}/health"))
@@ -113,9 +114,11 @@ def test_a_push_reaches_a_laptop_and_a_scoring_server(postgres, ports, model_hom
         pulled = subprocess.run(
             [*servers.STENO, "models", "pull", "--json"], env=proxied, cwd=shop, capture_output=True
         )
-        assert [row["name"] for row in json.loads(pulled.stdout)] == [shelf.BASE, shelf.name_for(shop)], pulled.stderr
+        assert [row["name"] for row in json.loads(pulled.stdout)] == [naming.BASE, local_models.name_for(shop)], (
+            pulled.stderr
+        )
 
-        port, model = servers.free_port(), f"models:/{shelf.name_for(shop)}@champion"
+        port, model = servers.free_port(), f"models:/{local_models.name_for(shop)}@champion"
         command = ["mlflow", "models", "serve", "-m", model, "-p", port, "--env-manager", "local"]
         scoring = stack.enter_context(running(command, log := tmp_path / "scoring.log", laptop))
         until(lambda: scoring.poll() is not None or answers(f"http://127.0.0.1:{port}/ping"), every=1)

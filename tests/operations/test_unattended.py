@@ -14,7 +14,7 @@ import requests
 from benchmarks import servers
 from benchmarks.servers import STENO, until
 from stenocode import storage
-from stenocode.registry import shelf
+from stenocode.bundles import local_models
 from stenocode.server.client import Editor
 
 
@@ -28,7 +28,7 @@ def test_a_burst_of_pushes_is_one_run_and_the_editor_learns_its_name(model_home,
     for folder in (shop := tmp_path / "shop", local := tmp_path / "local"):
         folder.mkdir()
         servers.commit(folder, "first_commit")
-    name, sources = shelf.name_for(shop), [shop.as_uri(), str(tmp_path / "missing")]
+    name, sources = local_models.name_for(shop), [shop.as_uri(), str(tmp_path / "missing")]
     with servers.serving(tmp_path, sources, quiet_seconds=2) as port, Editor(shop) as editor:
         served = storage.read_json(model_home / "serve/prefect.json")
 
@@ -42,7 +42,7 @@ def test_a_burst_of_pushes_is_one_run_and_the_editor_learns_its_name(model_home,
 
         assert ask("flows/filter", auth=None).status_code == 401
         assert ask("flows/filter", headers={"Origin": "https://example.com"}).status_code == 403
-        assert until(ended, every=1) == ["FAILED"] and shelf.current(name).name == "1"
+        assert until(ended, every=1) == ["FAILED"] and local_models.current(name).name == "1"
         assert "feed_the_okapi" not in editor.open(shop / "a.py", "x = feed_").complete()
 
         for word in ("feed_the_yak", "feed_the_gnu", "feed_the_okapi"):
@@ -50,16 +50,16 @@ def test_a_burst_of_pushes_is_one_run_and_the_editor_learns_its_name(model_home,
         assert [servers.deliver(port, servers.push_payload(shop.as_uri())).status_code for _ in range(3)] == [202] * 3
         until(lambda: "COMPLETED" in ended(), every=1)
         assert "feed_the_okapi" in editor.open(shop / "b.py", "x = feed_").complete()
-        assert shelf.current(name).name == "2"
+        assert local_models.current(name).name == "2"
         assert sum(bool(run["deployment_id"]) for run in ask("flow_runs/filter").json()) == 2
         assert any("version 2" in (a["data"] or "") and "[Report]" in a["data"] for a in ask("artifacts/filter").json())
 
         subprocess.run([*STENO, "hook", "install", local], check=True)
         for word in ("count_the_newts", "count_the_toads"):
             servers.commit(local, word)
-        until(lambda: shelf.current(shelf.name_for(local)))
+        until(lambda: local_models.current(local_models.name_for(local)))
         assert "count_the_toads" in editor.open(local / "a.py", "x = count_the_t").complete()
-        with storage.locked(f"hook-{shelf.name_for(local)}"):
+        with storage.locked(f"hook-{local_models.name_for(local)}"):
             doctor = subprocess.run([*STENO, "doctor", "--json"], capture_output=True, cwd=local)
         [problem] = [row["message"] for row in json.loads(doctor.stdout) if row["level"] == "problem"]
         assert "catch-up" in problem and "missing does not exist" in problem

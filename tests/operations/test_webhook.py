@@ -8,9 +8,8 @@ import pytest
 import uvicorn
 
 from benchmarks.servers import SECRET, deliver, push_payload, until
-from stenocode import StenoError
-from stenocode.operations import bursts, children
-from stenocode.server import webhook
+from stenocode import StenoError, processes
+from stenocode.service import bursts, webhook
 from tests.corpus.fake_github import FakeGitHub
 
 SHOP = "https://github.com/Acme/Shop.git"
@@ -27,7 +26,7 @@ def receiver(monkeypatch):
 
 @contextmanager
 def listening(receiver):
-    server, listener = uvicorn.Server(uvicorn.Config(receiver.app, log_level="error")), children.listen("127.0.0.1", 0)
+    server, listener = uvicorn.Server(uvicorn.Config(receiver.app, log_level="error")), processes.listen("127.0.0.1", 0)
     threading.Thread(target=server.run, args=([listener],), daemon=True).start()
     yield listener.getsockname()[1]
     server.should_exit = True

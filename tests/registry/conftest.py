@@ -2,10 +2,11 @@ import shutil
 
 import pytest
 
+from stenocode.bundles import bundle_files, local_models, naming
+from stenocode.bundles.manifest import read_manifest, write_manifest
 from stenocode.datasets.cases import Sample
-from stenocode.engine.bundle import read_manifest, write_manifest
-from stenocode.registry import contest, shelf, versions
-from stenocode.training import assembly
+from stenocode.registry import versions
+from stenocode.release import assembly, comparison
 from tests.corpus.conftest import closed_address  # noqa: F401  (a fixture)
 from tests.corpus.fake_github import FakeGitHub
 
@@ -13,8 +14,8 @@ from tests.corpus.fake_github import FakeGitHub
 @pytest.fixture(autouse=True)
 def small_samples(monkeypatch):
     monkeypatch.setattr(assembly, "_PERSONAL_SAMPLE", Sample(2, 2, 0, ("letters",)))
-    monkeypatch.setattr(contest, "_PERSONAL_SAMPLE", Sample(10, 40, 0, ("shorthand",)))
-    monkeypatch.setattr(contest, "_BASE_SAMPLE", Sample(10, 40, 0, ("shorthand",)))
+    monkeypatch.setattr(comparison, "_PERSONAL_SAMPLE", Sample(10, 40, 0, ("shorthand",)))
+    monkeypatch.setattr(comparison, "_BASE_SAMPLE", Sample(10, 40, 0, ("shorthand",)))
 
 
 @pytest.fixture
@@ -42,8 +43,8 @@ def registered(trained_home, tmp_path_factory):
     home = tmp_path_factory.mktemp("registered")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("STENO_HOME", str(home))
-        bundle = trained_home / "models" / shelf.BASE / "1"
-        versions.promote(shelf.BASE, versions.register(shelf.BASE, bundle), bundle, checked=True)
+        bundle = trained_home / "models" / naming.BASE / "1"
+        versions.promote(naming.BASE, versions.register(naming.BASE, bundle), bundle, checked=True)
     return home
 
 
@@ -51,7 +52,7 @@ def registered(trained_home, tmp_path_factory):
 def base(registered, steno_home):
     """The base champion of a home of this test's own. That home is a copy, so every test opens a moved registry."""
     shutil.copytree(registered, steno_home, dirs_exist_ok=True)
-    return shelf.find()
+    return local_models.find()
 
 
 @pytest.fixture
@@ -61,7 +62,7 @@ def variant(base, tmp_path_factory):
     def make(change=lambda folder: None):
         folder = shutil.copytree(base, tmp_path_factory.mktemp("variant") / "1")
         manifest = read_manifest(folder)
-        (folder / shelf.RECEIPT).unlink()
+        (folder / bundle_files.RECEIPT).unlink()
         change(folder)
         write_manifest(folder, manifest | {"note": str(folder)})
         return folder

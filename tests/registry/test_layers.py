@@ -8,10 +8,11 @@ from mlflow.exceptions import MlflowException
 from mlflow.protos.databricks_pb2 import PERMISSION_DENIED
 
 import stenocode
-from stenocode.engine import counts
-from stenocode.engine.symbols import symbols
+from stenocode.bundles import local_models, naming
+from stenocode.engine.counts import tables
+from stenocode.engine.counts.symbols import symbols
 from stenocode.languages import named
-from stenocode.registry import shelf, versions
+from stenocode.registry import versions
 from stenocode.server.client import Editor
 from tests import projects, varied_code
 from tests.corpus.repos import clone, commit, git, stored, write
@@ -47,7 +48,7 @@ def test_the_team_gets_the_default_branch_and_the_owner_everything(team, busy, s
         steno("personalize", write(checkout, defining("zoo_latest")))
         assert editor.open(checkout / "newer.py", "x = zoo_lat").complete()[0] == "zoo_latest"
     assert_nothing_private(team)
-    assert [row["version"] for row in steno("models") if row["name"] != shelf.BASE] == [1]
+    assert [row["version"] for row in steno("models") if row["name"] != naming.BASE] == [1]
 
     with monkeypatch.context() as patch:
         other = teammate(remote, tmp_path / "other", patch)
@@ -159,7 +160,7 @@ def test_what_was_built_before_joining_a_team_stays_here(base, busy, steno, tiny
     config = f'[base]\nsources = ["{public}"]\nbackbone = "{tiny_weights}"\neffort = 1\n'
     monkeypatch.setenv("STENO_CONFIG", str(write(tmp_path, {"steno.toml": config}) / "steno.toml"))
     steno("personalize", checkout)
-    assert {row["name"] for row in versions.listing()} == {shelf.BASE, shelf.name_for(checkout)}
+    assert {row["name"] for row in versions.listing()} == {naming.BASE, local_models.name_for(checkout)}
     held = stored(tmp_path / "team")
     assert b"zoo_published" in held and b"OrchardSummit" not in held  # A name of the base that was on this machine.
     assert_nothing_private(tmp_path / "team")
@@ -183,13 +184,13 @@ def test_a_subfolder_never_replaces_the_whole_repositorys_model(base, steno, tmp
 def test_joined_counts_are_the_larger_of_each(seed):
     python = named("python")
     files = [symbols(python.lex(varied_code.module(f"p{index % 2}", f"{seed} {index}"))) for index in range(4)]
-    first, second = (counts.count_files([part], python, 10**6) for part in (files[:3], files[1 + seed % 3 :]))
+    first, second = (tables.count_files([part], python, 10**6) for part in (files[:3], files[1 + seed % 3 :]))
 
     def entries(table):
         words = [table.vocabulary[index] for index in (table.keys % 2**22).tolist()]
         return dict(zip(zip((table.keys >> 22).tolist(), words, strict=True), np.diff(table.cumulative), strict=True))
 
-    joined, ones, others = counts.union(first, second), entries(first), entries(second)
+    joined, ones, others = tables.union(first, second), entries(first), entries(second)
     assert entries(joined) == {key: max(ones.get(key, 0), others.get(key, 0)) for key in ones | others}
     assert (np.diff(joined.keys.astype(object)) > 0).all()
-    assert (joined.shorthands == counts.Table(joined.vocabulary, joined.keys, joined.cumulative).shorthands).all()
+    assert (joined.shorthands == tables.Table(joined.vocabulary, joined.keys, joined.cumulative).shorthands).all()

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from stenocode.registry import shelf
+from stenocode.bundles import local_models, naming
 from tests.corpus.repos import clone, commit, git, stored
 from tests.registry.helpers import defining, known, shop, teammate, with_remote
 
@@ -12,7 +12,7 @@ pytestmark = pytest.mark.usefixtures("on_prefect_server")
 
 
 def personal(steno):
-    return [(row["name"], row["version"]) for row in steno("models") if row["name"] != shelf.BASE]
+    return [(row["name"], row["version"]) for row in steno("models") if row["name"] != naming.BASE]
 
 
 @pytest.mark.parametrize("change", ["add a remote", "change the remote", "drop the remote", "move the folder"])
@@ -40,7 +40,7 @@ def test_a_clone_of_the_new_remote_finds_the_model(base, steno, tmp_path):
     folder = shop(tmp_path / "shop", "zoo_first")
     name = steno("personalize", folder)["name"]
     _, remote = with_remote(folder)
-    assert shelf.name_for(remote.as_uri()) == shelf.name_for(clone(remote, tmp_path / "clone")) == name
+    assert local_models.name_for(remote.as_uri()) == local_models.name_for(clone(remote, tmp_path / "clone")) == name
 
 
 def test_a_folder_that_is_given_to_another_project_does_not_hand_on_its_model(base, steno, tmp_path):
@@ -128,5 +128,5 @@ def test_a_mistyped_name_is_not_the_checkout_that_it_was_typed_in(base, steno, t
     assert known(folder) == known(folder / "zoo_first.py") == known(folder / "unsaved.py") == {"zoo_first"}
     steno("personalize", inner := shop(folder / "inner", "zoo_inner"))
     shutil.rmtree(inner)
-    assert steno("models", "remove", inner)["name"] != shelf.name_for(folder)
-    assert [name for name, _ in personal(steno)] == [shelf.name_for(folder)]
+    assert steno("models", "remove", inner)["name"] != local_models.name_for(folder)
+    assert [name for name, _ in personal(steno)] == [local_models.name_for(folder)]

@@ -9,7 +9,8 @@ import pytest
 from stenocode.datasets.cases import Sample
 from stenocode.evaluation.samples import code_only, errors
 from stenocode.languages import named
-from stenocode.training import assembly, sequences
+from stenocode.release import assembly
+from stenocode.training.backbone import sequences
 from tests import projects
 from tests.corpus.repos import stored
 

@@ -7,12 +7,13 @@ import pytest
 
 import stenocode
 from stenocode import StenoError
+from stenocode.bundles import bundle_files, lineage, local_models, naming
+from stenocode.bundles.manifest import read_manifest
 from stenocode.corpus.build import build
-from stenocode.engine.bundle import read_manifest
-from stenocode.engine.ranker import Ranker
+from stenocode.engine.ranking.ranker import Ranker
 from stenocode.evaluation.verdict import Verdict
-from stenocode.registry import contest, freshness, lineage, losses, naming, shelf, versions
-from stenocode.training import assembly
+from stenocode.registry import versions
+from stenocode.release import assembly, comparison, freshness, losses
 from tests import projects
 from tests.corpus.repos import commit, stored, write
 from tests.registry import helpers
@@ -43,7 +44,7 @@ def spoiled(variant, monkeypatch):
     return folder
 
 
-def crown(folder, name=shelf.BASE, **tags):
+def crown(folder, name=naming.BASE, **tags):
     return versions.promote(name, versions.register(name, folder, tags=tags), folder, checked=True)
 
 
@@ -125,7 +126,7 @@ def test_a_push_that_comes_with_a_worse_base_is_learned_at_once(spoiled, shop, s
     steno("personalize", shop)
     crown(spoiled)
     assert outcome(steno("personalize", commit(shop, defining("zoo_second")))) == ("promoted", 3)
-    assert [row["champion"] for row in steno("models") if row["name"] != shelf.BASE] == [False, False, True]
+    assert [row["champion"] for row in steno("models") if row["name"] != naming.BASE] == [False, False, True]
 
 
 @pytest.mark.parametrize(
@@ -143,20 +144,22 @@ def test_bases_are_compared_on_code_that_neither_has_counted(base, spoiled, vari
     files, champion = assembly.base_files(snapshot), variant()
     if known:
         lineage.amend(champion, sources=lineage.describe(snapshot)["sources"])
-    verdict = contest.base(snapshot, files, spoiled, champion)
+    verdict = comparison.base(snapshot, files, spoiled, champion)
     assert verdict.is_worse and ("counts of both left out" in verdict.method) == known
-    assert not contest.base(snapshot, files, base, champion).is_worse
+    assert not comparison.base(snapshot, files, base, champion).is_worse
 
 
 def test_a_tuned_backbone_outlives_a_push(base, shop, steno):
     name = steno("personalize", shop)["name"]
-    tuned = shutil.copytree(shelf.find(shop), shop.with_name("tuned"), ignore=shutil.ignore_patterns(shelf.RECEIPT))
+    tuned = shutil.copytree(
+        local_models.find(shop), shop.with_name("tuned"), ignore=shutil.ignore_patterns(bundle_files.RECEIPT)
+    )
     (tuned / "backbone" / "mark").write_text("tuned")
     lineage.amend(tuned, fine_tuning={"won": True})
     crown(tuned, name, base=freshness.champion_tags(name)[versions.BASE])
     result = steno("personalize", write(shop, defining("zoo_second")))
     assert result["version"] == 3 and result["comparison"]["gain"] is None
-    assert freshness.is_tuned(shelf.find(shop)) and (shelf.find(shop) / "backbone" / "mark").exists()
+    assert freshness.is_tuned(local_models.find(shop)) and (local_models.find(shop) / "backbone" / "mark").exists()
     assert "zoo_second" in known(shop)
 
 
@@ -167,7 +170,7 @@ def test_every_run_prunes_and_a_members_default_never_overrules_the_operator(tea
         helpers.git(commit(shop, defining(f"zoo_{index}")), "push", "-q", "origin", "main")
         steno("personalize", remote)
         (steno_home / "steno.toml").unlink(missing_ok=True)
-    assert [row["version"] for row in steno("models") if row["name"] != shelf.BASE] == [3, 4]
+    assert [row["version"] for row in steno("models") if row["name"] != naming.BASE] == [3, 4]
 
 
 def test_removing_a_repository_leaves_none_of_its_names(base, shop, tmp_path, steno_home, steno):

@@ -7,8 +7,10 @@ import pytest
 
 import stenocode
 from stenocode import StenoError, storage
-from stenocode.registry import artifacts, checkup, retention, shelf, tracking, versions
-from stenocode.registry.shelf import BASE
+from stenocode.bundles import bundle_files, local_models
+from stenocode.bundles.naming import BASE
+from stenocode.registry import artifacts, checkup, tracking, versions
+from stenocode.release import retention
 
 
 def crown(folder, name=BASE, **tags):
@@ -80,7 +82,7 @@ def test_pruning_keeps_aliases_the_way_back_and_bases_in_use(variant, steno_home
     for folder in bases:
         crown(folder)
     tracking.connect().set_registered_model_alias(BASE, "audited", "2")
-    crown(variant(), "steno-repo-shop", base=shelf.identity(bases[1]))
+    crown(variant(), "steno-repo-shop", base=bundle_files.identity(bases[1]))
     doomed = [{"name": BASE, "version": 1}, {"name": BASE, "version": 4}]
     assert retention.prune([], 1, dry_run=True) == doomed and len(numbers()) == 6
     assert retention.prune([], 1) == doomed and numbers() == [2, 3, 5, 6]
@@ -90,7 +92,7 @@ def test_pruning_keeps_aliases_the_way_back_and_bases_in_use(variant, steno_home
 
 def test_files_of_an_interrupted_registration_go_with_the_next(variant, steno_home, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(shelf, "identity", lambda folder: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr(local_models, "identity", lambda folder: (_ for _ in ()).throw(KeyboardInterrupt))
         versions.register(BASE, variant())
     assert versions.register(BASE, variant()) == 2
     assert len(list(steno_home.glob("mlruns/artifacts/models/*/artifacts/MLmodel"))) == 2

@@ -10,10 +10,10 @@ import polars as pl
 import pytest
 
 import stenocode
+from stenocode import config
 from stenocode.corpus.snapshot import Snapshot
 from stenocode.engine.requests import respond
 from stenocode.gates.gate import Champion
-from stenocode.operations import config
 from stenocode.telemetry import consent, ingest, store
 
 # int8 kernels round differently on other processors, which can also swap candidates that are this close.

@@ -3,7 +3,7 @@ import subprocess
 import sys
 import time
 
-from stenocode.registry import shelf
+from stenocode.bundles import local_models, naming
 from stenocode.server.client import Editor
 from stenocode.server.models import _locate
 from tests.server.samples import OPENING, PYTHON, TYPED
@@ -25,23 +25,23 @@ def test_subfolders_and_worktrees_have_the_checkouts_model(project, tmp_path):
     subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
     subprocess.run([*git, "worktree", "add", "-q", tmp_path / "tree"], check=True)
     for path in (project / "a" / "new" / "b.py", tmp_path / "tree" / "b.py", None):
-        assert _locate(path, [path.parent if path else project]).names == (shelf.name_for(project), shelf.BASE)
-    assert shelf.name_for(tmp_path / "plain") in _locate(tmp_path / "plain" / "sub" / "b.py", []).names
+        assert _locate(path, [path.parent if path else project]).names == (local_models.name_for(project), naming.BASE)
+    assert local_models.name_for(tmp_path / "plain") in _locate(tmp_path / "plain" / "sub" / "b.py", []).names
 
 
 def test_a_new_champion_is_taken_up_and_a_damaged_one_is_not(model_home, project, tmp_path):
     with Editor(project, command=COMMAND) as editor:
         editor.open(project / "names.py", PYTHON)
         tab = editor.open(project / "sub" / "a.py", "ledger_")
-        assert "ledger_total" in tab.complete() and tab.status["model"].startswith(shelf.BASE)
-        name = shelf.name_for(project)
-        shelf.publish(name, 7, shelf.find())
+        assert "ledger_total" in tab.complete() and tab.status["model"].startswith(naming.BASE)
+        name = local_models.name_for(project)
+        local_models.publish(name, 7, local_models.find())
         assert "ledger_total" in tab.complete() and tab.status["model"].endswith("/7")
         (tmp_path / "empty").mkdir()
-        shelf.publish(name, 8, tmp_path / "empty")
+        local_models.publish(name, 8, tmp_path / "empty")
         assert "ledger_total" in tab.complete() and tab.status["model"].endswith("/7")
         assert len(editor.messages) == 1 and "could not load" in editor.messages[0]
-        shelf.publish(name, 8, shelf.find())
+        local_models.publish(name, 8, local_models.find())
         assert tab.complete() and tab.status["model"].endswith("/8")
 
 
@@ -84,10 +84,8 @@ def test_secrets_in_open_files_never_reach_the_engine(editor, root):
 
 def test_a_teams_champion_is_pulled_in_the_background(model_home, project, tmp_path, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path / 'team.db'}")
-    name = shelf.name_for(project)
-    code = (
-        f"from stenocode.registry import shelf, versions as v; v.promote({name!r}, v.register({name!r}, shelf.find()))"
-    )
+    name = local_models.name_for(project)
+    code = f"from stenocode.bundles import local_models as shelf; from stenocode.registry import versions as v; v.promote({name!r}, v.register({name!r}, shelf.find()))"
     subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path)
     with Editor(project, env={"STENO_HOME": str(tmp_path / "laptop")}, command=COMMAND) as editor:
         tab, deadline = editor.open(project / "a.py", PYTHON + "amo"), time.monotonic() + 180

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from stenocode.cli.main import main
-from stenocode.gates.serving import Gatekeeper
+from stenocode.gates.gatekeeper import Gatekeeper
 from stenocode.telemetry import consent, deletion, events, shapes, store
 from stenocode.telemetry.events import Event
 from tests.gates.world import Answer, stored, work

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from stenocode.training import tokenizer
+from stenocode.training.backbone import tokenizer
 from tests import varied_code
 
 

@@ -13,11 +13,11 @@ from safetensors.numpy import load_file
 
 from stenocode import storage
 from stenocode.errors import StenoError
-from stenocode.registry import tracking
-from stenocode.training import backbones, curves, launch, loop, recipe, worker
-from stenocode.training.job import CHECKPOINT, SUMMARY, WEIGHTS, Job
-from stenocode.training.recipe import SIZES, Recipe, Size
-from stenocode.training.trainer import Trainer
+from stenocode.registry import curves, tracking
+from stenocode.training.backbone import launch, loop, recipe, runs, worker
+from stenocode.training.backbone.job import CHECKPOINT, SUMMARY, WEIGHTS, Job
+from stenocode.training.backbone.recipe import SIZES, Recipe, Size
+from stenocode.training.backbone.trainer import Trainer
 from tests.training import samples
 
 TINY = Recipe("scratch-tiny", minutes=1000, tokens=30_000, preprocessing="variables")
@@ -57,15 +57,15 @@ def gain(report):
 def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
     def kill(_, tokens):
         for child in psutil.Process().children() if tokens > 8000 else ():
-            if child.status() != psutil.STATUS_ZOMBIE and "stenocode.training.worker" in child.cmdline():
+            if child.status() != psutil.STATUS_ZOMBIE and "stenocode.training.backbone.worker" in child.cmdline():
                 child.kill()
 
     with pytest.raises(StenoError, match="killed.*memory.*resume"):
-        backbones.prepare(TINY, samples.files(), tmp_path, kill)
+        runs.prepare(TINY, samples.files(), tmp_path, kill)
     (checkpoint,) = tmp_path.glob(f"*/model/{CHECKPOINT}")
     assert not checkpoint.with_name(WEIGHTS).exists()
     with curves.logged("tiny", {"minutes": 1}) as log:
-        resumed = backbones.prepare(TINY, samples.files(), tmp_path, log)
+        resumed = runs.prepare(TINY, samples.files(), tmp_path, log)
     assert gain(summary(resumed)) > 1.5 and not checkpoint.exists()
 
     client = tracking.connect()
@@ -83,21 +83,21 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
 
 def test_without_torch_only_gradient_steps_are_refused(tmp_path, pretrained, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    assert backbones.prepare(Recipe(str(pretrained)), samples.files(), tmp_path, ignore) == pretrained
+    assert runs.prepare(Recipe(str(pretrained)), samples.files(), tmp_path, ignore) == pretrained
     with pytest.raises(StenoError, match="needs PyTorch"):
-        backbones.prepare(TINY, samples.files(), tmp_path, ignore)
+        runs.prepare(TINY, samples.files(), tmp_path, ignore)
 
 
 def test_a_projects_own_work_is_never_taken_for_an_old_run(tmp_path, in_process):
     for name in ("run1", "0123456789abcdef"):
         storage.write_json(tmp_path / name / "model/job.json", {})
         os.utime(tmp_path / name / "model", (0, 0))
-    backbones.prepare(replace(TINY, tokens=1000), samples.files(), tmp_path, ignore)
+    runs.prepare(replace(TINY, tokens=1000), samples.files(), tmp_path, ignore)
     assert (tmp_path / "run1/model/job.json").exists() and not (tmp_path / "0123456789abcdef").exists()
 
 
 def test_two_processes_learn_what_one_does(tmp_path):
-    two = backbones.prepare(replace(TINY, processes=2), samples.files(), tmp_path, ignore)
+    two = runs.prepare(replace(TINY, processes=2), samples.files(), tmp_path, ignore)
     Job.load(two).save(tmp_path / "one")
     loop.train(tmp_path / "one", CPU, ignore)
     assert summary(two)["processes"] == 2 and summary(two)["step"] == summary(tmp_path / "one")["step"]
@@ -107,7 +107,7 @@ def test_two_processes_learn_what_one_does(tmp_path):
 def test_the_clock_ends_a_run_and_the_reference_opens_the_result(tmp_path, in_process):
     import transformers
 
-    folder = backbones.prepare(Recipe("scratch-tiny", minutes=0.01), samples.files(), tmp_path, ignore)
+    folder = runs.prepare(Recipe("scratch-tiny", minutes=0.01), samples.files(), tmp_path, ignore)
     assert summary(folder)["seconds"] >= 0.6 > [0, *(point["seconds"] for point in summary(folder)["curve"])][-2]
     _, report = transformers.LlamaForCausalLM.from_pretrained(folder, output_loading_info=True)
     assert not report["missing_keys"] and not report["unexpected_keys"]
@@ -115,23 +115,21 @@ def test_the_clock_ends_a_run_and_the_reference_opens_the_result(tmp_path, in_pr
 
 def test_distilling_from_a_scratch_teacher(tmp_path, in_process, monkeypatch):
     monkeypatch.setitem(SIZES, "scratch-medium", Size(2, 96))
-    student = backbones.prepare(
-        replace(TINY, teacher="scratch-medium", tokens=15_000), samples.files(), tmp_path, ignore
-    )
+    student = runs.prepare(replace(TINY, teacher="scratch-medium", tokens=15_000), samples.files(), tmp_path, ignore)
     assert storage.read_json(student.with_name("teacher") / "config.json")["hidden_size"] == 96
     assert storage.read_json(student / "config.json")["hidden_size"] == 64 and gain(summary(student)) > 0.5
 
 
 def test_a_student_follows_its_pretrained_teacher(tmp_path, in_process, pretrained):
     taught = replace(TINY, teacher=str(pretrained), tokens=15_000)
-    alone, led = (backbones.prepare(replace(taught, alpha=a), samples.files(), tmp_path, ignore) for a in (0, 1))
+    alone, led = (runs.prepare(replace(taught, alpha=a), samples.files(), tmp_path, ignore) for a in (0, 1))
     assert storage.read_json(led / "config.json")["vocab_size"] == 1024 and not (led / "substitution.json").exists()
     assert gain(summary(alone)) > gain(summary(led)) + 0.15  # This teacher is random, so following it costs.
 
 
 def test_continuing_a_pretrained_model(tmp_path, in_process, pretrained):
     continued = Recipe(str(pretrained), minutes=1000, tokens=10_000, learning_rate=0.003)
-    folder = backbones.prepare(continued, samples.files(), tmp_path, ignore)
+    folder = runs.prepare(continued, samples.files(), tmp_path, ignore)
     assert gain(summary(folder)) > 0.2
     assert load_file(folder / WEIGHTS).keys() == load_file(pretrained / WEIGHTS).keys()
 
@@ -139,7 +137,7 @@ def test_continuing_a_pretrained_model(tmp_path, in_process, pretrained):
 @pytest.mark.parametrize("adapters", [True, False])
 def test_fine_tuning(tmp_path, in_process, pretrained, adapters):
     files = samples.files().head(12)
-    tuned = backbones.finetune(pretrained, files, 1000, tmp_path, ignore, adapters)
+    tuned = runs.finetune(pretrained, files, 1000, tmp_path, ignore, adapters)
     assert gain(tuned.summary) > 0 and (tuned.folder == pretrained) == adapters == (tuned.adapter is not None)
     if adapters:
         stored = load_file(tuned.adapter)
@@ -148,7 +146,7 @@ def test_fine_tuning(tmp_path, in_process, pretrained, adapters):
 
 def test_budget_zero_needs_no_torch(pretrained):
     script = (
-        "import sys; from stenocode.training import backbones, recipe;"
+        "import sys; from stenocode.training.backbone import recipe, runs as backbones;"
         "print(backbones.prepare(recipe.Recipe(sys.argv[1]), None, None, None), 'torch' in sys.modules)"
     )
     printed = subprocess.run([sys.executable, "-c", script, pretrained], capture_output=True, text=True, check=True)
@@ -158,20 +156,20 @@ def test_budget_zero_needs_no_torch(pretrained):
 def test_too_little_data(tmp_path):
     for files in (samples.files().filter(pl.col("path") == "errors.py"), samples.files().clear()):
         with pytest.raises(StenoError, match="too few to train on"):
-            backbones.prepare(TINY, files, tmp_path, ignore)
+            runs.prepare(TINY, files, tmp_path, ignore)
 
 
 @pytest.mark.parametrize("rate", [30, 1e30])
 def test_a_diverging_run_leaves_no_weights(tmp_path, in_process, rate):
     with pytest.raises(StenoError, match="diverged"):
-        backbones.prepare(replace(TINY, learning_rate=rate, tokens=8000), samples.files(), tmp_path, ignore)
+        runs.prepare(replace(TINY, learning_rate=rate, tokens=8000), samples.files(), tmp_path, ignore)
     assert not list(tmp_path.glob("*/model/*.safetensors"))
 
 
 def test_running_out_of_memory(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(launch, "run", lambda folder, *_: worker.main(folder))
     monkeypatch.setattr(Trainer, "step", lambda *_: torch.empty(2**50))
-    backbones.prepare(TINY, samples.files(), tmp_path, ignore)
+    runs.prepare(TINY, samples.files(), tmp_path, ignore)
     assert "ran out of memory" in capsys.readouterr().out
 
 

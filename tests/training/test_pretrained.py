@@ -11,8 +11,8 @@ from huggingface_hub import constants, hf_api
 
 from stenocode import StenoError
 from stenocode.cli.main import main
-from stenocode.training import pretrained
-from stenocode.training.recipe import DEFAULT_BACKBONE, SIZES, Recipe
+from stenocode.training.backbone import pretrained
+from stenocode.training.backbone.recipe import DEFAULT_BACKBONE, SIZES, Recipe
 
 COMMIT = "c" * 40
 CONFIG = SIZES["scratch-tiny"].config(1024)

@@ -1,8 +1,8 @@
 import polars as pl
 
-from stenocode.datasets.substitution import Substitution
-from stenocode.training import sequences, tokenizer
-from stenocode.training.job import LENGTH
+from stenocode.engine.backbone.substitution import Substitution
+from stenocode.training.backbone import sequences, tokenizer
+from stenocode.training.backbone.job import LENGTH
 from tests.training import samples
 
 

@@ -3,8 +3,8 @@ import pytest
 import torch
 from torch.nn import functional
 
-from stenocode.training import distillation, tokenizer, transformer
-from stenocode.training.transformer import Transformer
+from stenocode.training.backbone import distillation, tokenizer, transformer
+from stenocode.training.backbone.transformer import Transformer
 from tests.training import samples
 
 TOKENS = torch.randint(1500, (2, 40), generator=torch.Generator().manual_seed(0))

@@ -5,15 +5,16 @@ import sys
 import polars as pl
 import pytest
 
+from stenocode.bundles import local_models, naming
+from stenocode.bundles.manifest import read_manifest
 from stenocode.corpus.build import build
 from stenocode.datasets.abbreviations import SetRule
 from stenocode.datasets.cases import Sample
 from stenocode.datasets.documents import is_held_out
-from stenocode.engine.bundle import read_manifest
-from stenocode.registry import shelf, versions
-from stenocode.training import tuning
-from stenocode.training.backbones import Tuned
-from stenocode.training.sequences import TooLittleData
+from stenocode.registry import versions
+from stenocode.release import fine_tuning
+from stenocode.training.backbone.runs import Tuned
+from stenocode.training.backbone.sequences import TooLittleData
 from tests import varied_code
 from tests.training import samples
 
@@ -28,25 +29,25 @@ def repository(tmp_path_factory):
 
 
 def test_gradient_steps_never_see_a_held_out_file():
-    seen = tuning.seen_files(samples.files())
+    seen = fine_tuning.seen_files(samples.files())
     assert 0 < len(seen) < len(samples.files()) and not any(map(is_held_out, seen["path"]))
     with pytest.raises(TooLittleData):
-        tuning.seen_files(seen)
+        fine_tuning.seen_files(seen)
     with pytest.raises(TooLittleData):
-        tuning.seen_files(samples.files().with_columns(text=pl.lit("x = 1\n")))
+        fine_tuning.seen_files(samples.files().with_columns(text=pl.lit("x = 1\n")))
 
 
 def test_a_backbone_that_is_no_better_builds_no_bundle(model_home, repository, tmp_path, monkeypatch):
-    monkeypatch.setattr(tuning, "_SAMPLE", Sample(20, 20, 0, ("letters",)))
-    base = shelf.find()
-    unchanged = Tuned(tuning.base_weights(base), None, {})
-    verdict = tuning.build_tuned(build([repository]), base, base, unchanged, SetRule(), tmp_path)
+    monkeypatch.setattr(fine_tuning, "_SAMPLE", Sample(20, 20, 0, ("letters",)))
+    base = local_models.find()
+    unchanged = Tuned(fine_tuning.base_weights(base), None, {})
+    verdict = fine_tuning.build_tuned(build([repository]), base, base, unchanged, SetRule(), tmp_path)
     assert verdict.gain == {"value": 0, "low": 0, "high": 0, "n": 40} and "not clearly better" in verdict.objection
     assert not (tmp_path / "manifest.json").exists()
 
 
 def test_a_winner_replaces_the_budget_zero_version(trained_home, steno_home, repository, prefect_server):
-    versions.promote(shelf.BASE, versions.register(shelf.BASE, next(trained_home.glob("models/steno-base/1"))))
+    versions.promote(naming.BASE, versions.register(naming.BASE, next(trained_home.glob("models/steno-base/1"))))
     command = [sys.executable, "-m", "stenocode", "personalize", repository, "--budget", "10000", "--json"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
@@ -54,10 +55,10 @@ def test_a_winner_replaces_the_budget_zero_version(trained_home, steno_home, rep
     assert result["version"] == 2 and result["fine_tuning"]["gain"]["low"] > 0
     assert done.stderr.index("version 1, which you can use") < done.stderr.index("Fine-tuning")
 
-    tuned = shelf.find(repository)
+    tuned = local_models.find(repository)
     assert read_manifest(tuned)["lineage"]["fine_tuning"] == result["fine_tuning"]
     untuned = versions.rollback(result["name"])
     again = json.loads(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
     assert (again["status"], again["version"]) == ("unchanged", 1)  # The rollback holds.
-    weights = [(folder / "backbone" / "weights.bin").read_bytes() for folder in (shelf.find(), untuned, tuned)]
+    weights = [(folder / "backbone" / "weights.bin").read_bytes() for folder in (local_models.find(), untuned, tuned)]
     assert weights[0] == weights[1] != weights[2]

@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
@@ -20,13 +20,6 @@ def command(
 
 def show(arguments: argparse.Namespace, result: Any, text: str) -> None:
     print(json.dumps(result, indent=1, default=str) if arguments.json else text)
-
-
-def columns(rows: Sequence[Sequence[object]]) -> str:
-    """Rows as left-aligned columns."""
-    cells = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
 def positive(text: str) -> int:

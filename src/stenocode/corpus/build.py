@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 import polars as pl
 
 from stenocode import progress, storage
-from stenocode.corpus import assembly, credentials, identity, repositories, shards, sources, store, workers
+from stenocode.corpus import repositories, shards, snapshot_writer, store, workers
 from stenocode.corpus.listing import printable
 from stenocode.corpus.repositories import Job, Survey
 from stenocode.corpus.snapshot import Snapshot
-from stenocode.corpus.sources import Crawl, Skipped, Source
 from stenocode.errors import StenoError
+from stenocode.repos import credentials, identity, sources
+from stenocode.repos.sources import Crawl, Skipped, Source
 
 # Starting workers takes about a second, in which one process reads this much.
 _BYTES_WORTH_PROCESSES = 20_000_000
@@ -101,13 +102,13 @@ def build(
         surveys, failed = _read(jobs, cluster)
         skipped = sorted((Skipped(printable(s.source), printable(s.message)) for s in skipped + failed), key=str)
         files |= {s.unread.parent.name: [path.name for path in (*s.parts, s.unread)] for s in surveys}
-        if not any(map(assembly.has_code, surveys)):
+        if not any(map(snapshot_writer.has_code, surveys)):
             store.prune(files)
             raise _nothing_to_learn(surveys, skipped)
         for skip in skipped:
             progress.say(f"Skipped: {skip.message}")
         with progress.bar("Removing duplicates"):
-            snapshot = assembly.assemble(surveys, skipped, store.folder())
+            snapshot = snapshot_writer.assemble(surveys, skipped, store.folder())
         store.record(request, snapshot.folder.name, files)
         store.prune(files)
     return snapshot

@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from stenocode.corpus import signatures
-from stenocode.corpus.groups import Groups
+from stenocode.corpus import minhash
+from stenocode.corpus.disjoint_sets import Groups
 from stenocode.corpus.shards import BAND_COLUMNS
 
 # A file is compared with this many of its neighbours by size in each bucket. That is all of an ordinary bucket,
@@ -23,7 +23,7 @@ _BANDS_IN_MEMORY = 7
 Rows = NDArray[np.int64]
 
 
-def _bands(parts: Sequence[Path]) -> Iterator[signatures.Hashes]:
+def _bands(parts: Sequence[Path]) -> Iterator[minhash.Hashes]:
     for start in range(0, len(BAND_COLUMNS), _BANDS_IN_MEMORY):
         table = pl.scan_parquet(list(parts), glob=False).select(BAND_COLUMNS[start : start + _BANDS_IN_MEMORY])
         yield from (column.to_numpy() for column in table.collect())
@@ -40,7 +40,7 @@ def _candidates(parts: Sequence[Path], rows: Rows, sizes: Rows) -> Rows:
         for distance in range(1, _NEIGHBOURS + 1):
             same = np.flatnonzero(keys[distance:] == keys[:-distance])
             smaller, larger = ordered[same], ordered[same + distance]
-            possible = sizes[smaller] >= signatures.THRESHOLD * sizes[larger] - 1e-9
+            possible = sizes[smaller] >= minhash.THRESHOLD * sizes[larger] - 1e-9
             found.append(smaller[possible] * total + larger[possible])
         pairs = np.unique(np.concatenate(found))
     return np.stack(np.divmod(pairs, total), axis=1)
@@ -49,7 +49,7 @@ def _candidates(parts: Sequence[Path], rows: Rows, sizes: Rows) -> Rows:
 class Likeness:
     """Which rows of `files` are alike. Of several with the same text, the first stands for all."""
 
-    def __init__(self, originals: Rows, pairs: Rows, shingles: dict[int, signatures.Hashes]) -> None:
+    def __init__(self, originals: Rows, pairs: Rows, shingles: dict[int, minhash.Hashes]) -> None:
         self._originals, self._shingles = originals, shingles
         groups = Groups()
         for start in range(0, len(pairs), 100_000):
@@ -64,7 +64,7 @@ class Likeness:
         self._rows, self._neighbours = both_ways[np.argsort(both_ways[:, 0], kind="stable")].T.copy()
 
     def _are_near(self, first: int, second: int) -> bool:
-        return signatures.jaccard(self._shingles[first], self._shingles[second]) >= signatures.THRESHOLD
+        return minhash.jaccard(self._shingles[first], self._shingles[second]) >= minhash.THRESHOLD
 
     def clusters(self) -> pl.Series:
         """A number for each row, which a chain of likenesses shares."""
@@ -97,7 +97,7 @@ class Likeness:
 def compared(parts: Sequence[Path], files: pl.DataFrame) -> Iterator[Likeness]:
     """`files` lists the rows of all parts in order. The shingles of the proposed pairs wait on disk."""
     originals = files.select(pl.col("row").min().over("digest")).to_series().to_numpy()
-    eligible = (pl.col("shingles") >= signatures.FEWEST_SHINGLES) & pl.col("digest").is_first_distinct()
+    eligible = (pl.col("shingles") >= minhash.FEWEST_SHINGLES) & pl.col("digest").is_first_distinct()
     pairs = _candidates(parts, files.filter(eligible)["row"].to_numpy(), files["shingles"].to_numpy())
     languages = files["language"].rank("dense").fill_null(0).to_numpy()
     pairs = pairs[languages[pairs[:, 0]] == languages[pairs[:, 1]]]
@@ -105,7 +105,7 @@ def compared(parts: Sequence[Path], files: pl.DataFrame) -> Iterator[Likeness]:
     with tempfile.TemporaryFile(dir=parts[0].parent) as scratch:
         written = 0
         for row, text in texts(parts, files[np.unique(pairs)], "row"):
-            hashes = signatures.shingles(text)
+            hashes = minhash.shingles(text)
             scratch.write(hashes.tobytes())
             spans[row] = slice(written, written := written + len(hashes))
         scratch.flush()

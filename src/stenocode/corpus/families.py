@@ -10,9 +10,10 @@ from zlib import crc32
 
 import polars as pl
 
-from stenocode.corpus import git, releases
-from stenocode.corpus.groups import Groups
+from stenocode.corpus import old_releases
+from stenocode.corpus.disjoint_sets import Groups
 from stenocode.corpus.repositories import Survey
+from stenocode.repos import git
 
 _SKETCH = 24  # Repositories that share half of their files all but surely share some of their lowest 24 hashes.
 _MOST_RIVALS = 30  # Unrelated projects that one repository is compared with for any one shared key.
@@ -94,9 +95,9 @@ def _of(files: pl.DataFrame, index: int) -> pl.DataFrame:
 
 def _link_by_content(groups: Groups, parts: Sequence[Path], files: pl.DataFrame) -> None:
     files = files.with_columns(name=pl.col("path").str.split("/").list.last())
-    core = files.filter(~pl.col("path").str.contains(releases.EXTRAS))
+    core = files.filter(~pl.col("path").str.contains(old_releases.EXTRAS))
     core = core.filter(pl.col("name").n_unique().over("index") >= _FEWEST_NAMES)
-    words = lru_cache(maxsize=2 * _MOST_RIVALS)(lambda index: releases.read(parts, _of(core, index)))
+    words = lru_cache(maxsize=2 * _MOST_RIVALS)(lambda index: old_releases.read(parts, _of(core, index)))
     outgrown: list[tuple[float, int, int]] = []
 
     def are_equals(a: int, b: int, shares: _Shares | None) -> bool:
@@ -111,11 +112,11 @@ def _link_by_content(groups: Groups, parts: Sequence[Path], files: pl.DataFrame)
     def are_releases(a: int, b: int) -> bool:
         if _as_copies(_of(files, a), _of(files, b)) == _UNRELATED:
             return False
-        return are_equals(a, b, (releases.share_in(words(a), words(b)), releases.share_in(words(b), words(a))))
+        return are_equals(a, b, (old_releases.share_in(words(a), words(b)), old_releases.share_in(words(b), words(a))))
 
     # Multiplying by an odd number shuffles the clusters, the same way on every machine.
     _link_by_sketch(groups, files.select("index", key=pl.col("cluster") * 2654435761 % 2**32), are_copies)
-    names = pl.Series([crc32(releases.plain(name).encode()) for name in core["name"]], dtype=pl.Int64)
+    names = pl.Series([crc32(old_releases.plain(name).encode()) for name in core["name"]], dtype=pl.Int64)
     _link_by_sketch(groups, core.select("index", key=names), are_releases)
     # A bare template lives on in every project that was made from it, so it joins only the one that is most like it.
     nearest = {

@@ -2,10 +2,9 @@
 
 import re
 
-from stenocode.corpus import notebooks
-from stenocode.corpus.ignore import Drop, Rules
 from stenocode.corpus.vendoring import Vendoring
-from stenocode.languages import BY_EXTENSION
+from stenocode.languages import BY_EXTENSION, notebooks
+from stenocode.repos.ignore import Drop, Rules
 
 LARGEST_FILE = 1_000_000
 LARGEST_NOTEBOOK = 20_000_000  # Mostly outputs. Its code has the limit of any other file.

@@ -6,11 +6,12 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-from stenocode.corpus import credentials, identity, licences
+from stenocode.corpus import licences
 from stenocode.corpus.github_client import Client, Refused
 from stenocode.corpus.github_search import Search
-from stenocode.corpus.sources import Crawl, Skipped, Source
 from stenocode.errors import StenoError
+from stenocode.repos import credentials, identity
+from stenocode.repos.sources import Crawl, Skipped, Source
 
 _NAME = r"(?!\.+(?:/|$))[\w.-]+"
 

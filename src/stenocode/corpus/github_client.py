@@ -9,8 +9,8 @@ import requests
 from github import Auth, Github, GithubException
 
 from stenocode import progress
-from stenocode.corpus import credentials, identity
 from stenocode.errors import StenoError
+from stenocode.repos import credentials, identity
 
 PAGE = 100
 _LIMIT_ATTEMPTS = 6

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable
 
-from stenocode.corpus.text import decode
+from stenocode.decoding import decode
 
 PERMISSIVE: tuple[str, ...] = (
     "MIT",

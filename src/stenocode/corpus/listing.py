@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stenocode import layout
-from stenocode.corpus import filters, git, identity, ignore, licences
-from stenocode.corpus.ignore import Drop, Rules
+from stenocode.corpus import filters, licences
 from stenocode.corpus.vendoring import Vendoring
+from stenocode.repos import git, git_folders, ignore
+from stenocode.repos.ignore import Drop, Rules
 
 _VERSION_CONTROL = (".git", ".hg", ".svn")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
@@ -152,7 +153,7 @@ def of_folder(root: Path, checkout: Path | None, home: Path) -> Listing:
                     folder = Path(entry.path)
                     if drop := _whole_folder(folder, path, rules, vendoring, prefix, checkout is not None):
                         listing.drop(f"{path}/", drop, _count(entry.path) or int(drop.reason == "submodule"))
-                    elif not identity.is_git_directory(folder):
+                    elif not git_folders.is_git_directory(folder):
                         waiting.append(f"{path}/")
                 elif entry.is_file():
                     stat = entry.stat()

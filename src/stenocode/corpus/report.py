@@ -4,9 +4,9 @@ from collections import Counter
 
 import polars as pl
 
+from stenocode import pages as html
 from stenocode.corpus.filters import REASONS
 from stenocode.corpus.snapshot import Snapshot
-from stenocode.evaluation import page as html
 
 _MOST_ROWS = 500
 _EXAMPLES = 5

@@ -8,9 +8,10 @@ from pathlib import Path
 import polars as pl
 
 from stenocode import layout, storage
-from stenocode.corpus import credentials, filters, git, identity, listing, shards
-from stenocode.corpus.ignore import Drop
-from stenocode.corpus.sources import Skipped, Source
+from stenocode.corpus import filters, listing, shards
+from stenocode.repos import credentials, git, git_folders, identity
+from stenocode.repos.ignore import Drop
+from stenocode.repos.sources import Skipped, Source
 
 UNREAD_SCHEMA = {"path": pl.String, "reason": pl.String, "detail": pl.String, "files": pl.Int64}
 _MANIFEST = "manifest.json"
@@ -92,7 +93,7 @@ def _of_git_directory(job: Job, directory: Path, history: Path, absent: Drop) ->
 def _of_folder(job: Job, root: Path) -> Survey:
     checkout = identity.checkout_of(root)
     commit, history = None, []
-    if checkout and (directory := identity.git_directory(checkout)):
+    if checkout and (directory := git_folders.git_directory(checkout)):
         try:
             commit = git.head(directory)
         except git.GitError:
@@ -133,9 +134,9 @@ def survey(job: Job) -> Survey | Skipped:
         elif not path.is_dir():
             problem = "is a file" if path.exists() else "does not exist"
             return Skipped(source.name, f"{source.name} {problem}; give a folder, a git URL or github:owner/name.")
-        elif identity.is_git_directory(path):
+        elif git_folders.is_git_directory(path):
             found = _of_git_directory(job, path, path, Drop("missing"))
-        elif [child.name for child in path.iterdir()] == [".git"] and identity.is_git_directory(path / ".git"):
+        elif [child.name for child in path.iterdir()] == [".git"] and git_folders.is_git_directory(path / ".git"):
             found = _of_git_directory(job, path / ".git", path / ".git", Drop("missing"))  # Never checked out.
         else:
             found = _of_folder(job, path)

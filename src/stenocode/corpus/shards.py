@@ -10,12 +10,13 @@ from typing import Any
 import polars as pl
 
 from stenocode import storage
-from stenocode.corpus import filters, git, notebooks, signatures
-from stenocode.corpus.ignore import Drop
+from stenocode.corpus import filters, minhash
 from stenocode.corpus.listing import Entry, printable, read_file
-from stenocode.corpus.text import decode
-from stenocode.languages import BY_EXTENSION
+from stenocode.decoding import decode
+from stenocode.languages import BY_EXTENSION, notebooks
 from stenocode.privacy import secrets
+from stenocode.repos import git
+from stenocode.repos.ignore import Drop
 
 SHARD_BYTES = 8_000_000
 _SCHEMA = {
@@ -28,7 +29,7 @@ _SCHEMA = {
     "size_bytes": pl.Int64,
     "redactions": pl.Int64,
 }
-BAND_COLUMNS = [f"band_{band}" for band in range(signatures.BANDS)]
+BAND_COLUMNS = [f"band_{band}" for band in range(minhash.BANDS)]
 
 
 def _recipe() -> str:
@@ -99,17 +100,17 @@ def _table(entries: Sequence[Entry], load: Callable[[Entry], bytes | None]) -> p
         for language, code in clean(entry.path, load(entry), frozenset(entry.lifted)):
             if isinstance(code, Drop):
                 rows.append((path, language, *code, None, None, entry.size, 0))
-                sets.append(signatures.shingles(""))
+                sets.append(minhash.shingles(""))
             else:
                 data = code.encode()
                 digest = hashlib.sha256(f"{language}\0".encode() + data.rstrip()).hexdigest()[:32]
                 rows.append((path, language, None, None, code, digest, len(data), code.count(secrets.MARKER)))
-                sets.append(signatures.shingles(code))
-    bands = pl.from_numpy(signatures.bands(signatures.minhash(sets)), schema=BAND_COLUMNS, orient="row")
+                sets.append(minhash.shingles(code))
+    bands = pl.from_numpy(minhash.bands(minhash.minhash(sets)), schema=BAND_COLUMNS, orient="row")
     return pl.DataFrame(rows, schema=_SCHEMA, orient="row").with_columns(
         *bands,
         shingles=pl.Series([len(hashes) for hashes in sets], dtype=pl.Int64),
-        sample=pl.Series([signatures.sample(hashes).tolist() for hashes in sets], dtype=pl.List(pl.UInt64)),
+        sample=pl.Series([minhash.sample(hashes).tolist() for hashes in sets], dtype=pl.List(pl.UInt64)),
     )
 
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from stenocode.corpus import store
 from stenocode.corpus.listing import printable
-from stenocode.corpus.sources import Skipped
+from stenocode.repos.sources import Skipped
 
 
 @dataclass(frozen=True)

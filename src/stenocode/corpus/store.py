@@ -14,8 +14,8 @@ from typing import Any
 import psutil
 
 from stenocode import layout, settings, storage
-from stenocode.corpus.identity import slug
 from stenocode.errors import StenoError
+from stenocode.repos.identity import slug
 
 FORMAT = 1
 _IDLE_SECONDS = 90 * 24 * 3600

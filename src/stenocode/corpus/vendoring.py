@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 
-from stenocode.corpus.ignore import Drop
 from stenocode.languages import BY_EXTENSION
+from stenocode.repos.ignore import Drop
 
 _CERTAIN = (
     r"node_modules|bower_components|jspm_packages|(?:site|dist)-packages|__pypackages__|\.venv|\.[tn]ox|\.eggs"

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from stenocode.engine.symbols import is_word
+from stenocode.engine.counts.symbols import is_word
 from stenocode.errors import StenoError
 from stenocode.languages import Language
 

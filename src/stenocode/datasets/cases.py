@@ -10,8 +10,8 @@ import polars as pl
 
 from stenocode import storage
 from stenocode.datasets import typists
+from stenocode.datasets.code_lines import OTHER, Event, Row, code_rows, events
 from stenocode.datasets.documents import Document, grouped, shuffle_key
-from stenocode.datasets.rows import OTHER, Event, Row, code_rows, events
 from stenocode.languages import LANGUAGES
 from stenocode.languages.tokens import COMMENT, SPACE, STRING, WORD
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from stenocode.engine.symbols import symbols
+from stenocode.engine.counts.symbols import symbols
 from stenocode.languages import LANGUAGES
 
 HELD_OUT_SHARE = 0.2

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Container, Iterable
 from typing import TypeAlias
 
-from stenocode.engine.names import SIGILS, parts, shorthand
+from stenocode.engine.shortening import SIGILS, parts, shorthand
 from stenocode.languages import Language
 from stenocode.languages.tokens import WORD, Token
 

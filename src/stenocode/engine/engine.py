@@ -9,18 +9,19 @@ from pathlib import Path
 import numpy as np
 
 from stenocode import languages
+from stenocode.bundles.manifest import read_manifest
 from stenocode.engine import preferences
-from stenocode.engine.backbone import Prompt
-from stenocode.engine.bundle import Model, read_manifest
-from stenocode.engine.completion import Completion, in_code, split_line
-from stenocode.engine.cuts import is_closed
-from stenocode.engine.expansion import Expansion
+from stenocode.engine.arrays import Floats
+from stenocode.engine.backbone.prompt import Prompt
+from stenocode.engine.decoders.completion import Completion, in_code, split_line
+from stenocode.engine.decoders.cuts import is_closed
+from stenocode.engine.decoders.expansion import Expansion
+from stenocode.engine.decoders.slots import MODES
+from stenocode.engine.decoders.suggestion import Suggestion
 from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
 from stenocode.engine.layer import laid_over
-from stenocode.engine.network import Floats
+from stenocode.engine.model import Model
 from stenocode.engine.reader import Cursor, Reader
-from stenocode.engine.slots import MODES
-from stenocode.engine.suggestion import Suggestion
 from stenocode.errors import StenoError
 from stenocode.languages.tokens import STRING
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from stenocode import storage
-from stenocode.engine.counts import EMPTY, Table
-from stenocode.engine.features import Columns, Features
+from stenocode.engine.counts.mixture import gather, identify
+from stenocode.engine.counts.symbols import VIEW_NAMES, VIEWS, Codes, Indices, contexts, encode, shaper
+from stenocode.engine.counts.tables import EMPTY, Table
+from stenocode.engine.ranking.features import Columns, Features
 from stenocode.engine.reader import Cursor
-from stenocode.engine.scopes import gather, identify
-from stenocode.engine.symbols import VIEW_NAMES, VIEWS, Codes, Indices, contexts, encode, shaper
 from stenocode.languages import Language
 
 TABLES = ("corpus", "corpus-shapes", "repository", "repository-shapes")

@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from stenocode import storage
-from stenocode.engine.bundle import Model, readable
-from stenocode.engine.counts import union
+from stenocode.bundles.manifest import readable
+from stenocode.engine.counts.tables import union
 from stenocode.engine.knowledge import Knowledge
+from stenocode.engine.model import Model
 from stenocode.errors import StenoError
 
 FORMAT = 1

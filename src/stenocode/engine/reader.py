@@ -6,9 +6,9 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
-from stenocode.engine import names
-from stenocode.engine.counts import Table, count_occurrences
-from stenocode.engine.symbols import symbols
+from stenocode.engine import shortening
+from stenocode.engine.counts.symbols import symbols
+from stenocode.engine.counts.tables import Table, count_occurrences
 from stenocode.languages import Language
 from stenocode.languages.tokens import COMMENT, NEWLINE, STRING, Token
 
@@ -66,10 +66,10 @@ class Cursor:
     def topics(self) -> frozenset[str]:
         """The parts of the latest words, in lower case."""
         latest = [word for word, age in self.mentions.items() if age <= _TOPIC_WORDS]
-        return frozenset(part.lower() for word in latest for part in names.parts(word) if len(part) > 2)
+        return frozenset(part.lower() for word in latest for part in shortening.parts(word) if len(part) > 2)
 
     def on_topic(self, word: str) -> float:
-        parts = names.parts(word)
+        parts = shortening.parts(word)
         return sum([part.lower() in self.topics for part in parts]) / max(len(parts), 1)
 
     @cached_property

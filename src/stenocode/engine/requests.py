@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from stenocode.engine import rows
+from stenocode.engine import request_rows
 from stenocode.engine.engine import Engine
 from stenocode.errors import StenoError
 
@@ -18,7 +18,7 @@ def _count(k: Any) -> Any:
 
 
 def respond(engine: Engine, row: Mapping[str, Any]) -> list[dict[str, Any]]:
-    given = rows.fields(row, FIELDS)
+    given = request_rows.fields(row, FIELDS)
     language, before, after = given.get("language", "python"), given.get("before", ""), given.get("after", "")
     count = {"k": _count(given["k"])} if "k" in given else {}
     match given.get("task"):

@@ -9,18 +9,19 @@ from typing import Any
 import polars as pl
 
 from stenocode import progress, settings, storage
+from stenocode.bundles.lineage import learned_from
+from stenocode.bundles.manifest import read_manifest
 from stenocode.corpus import build
 from stenocode.corpus.snapshot import Snapshot
 from stenocode.datasets import documents
 from stenocode.datasets.abbreviations import SetRule
 from stenocode.datasets.cases import Sample
-from stenocode.engine.bundle import Model, read_manifest
 from stenocode.engine.engine import Engine
+from stenocode.engine.model import Model
 from stenocode.errors import StenoError
 from stenocode.evaluation import findings, rced, report
 from stenocode.evaluation.findings import Findings
-from stenocode.evaluation.harness import Trial, answer, personal_trial, without
-from stenocode.registry.lineage import learned_from
+from stenocode.evaluation.trials import Trial, answer, personal_trial, without
 
 _TIMED_REQUESTS = 120
 

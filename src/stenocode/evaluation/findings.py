@@ -10,7 +10,7 @@ from stenocode.datasets import cases
 from stenocode.datasets.cases import Sample
 from stenocode.engine.engine import SUGGEST_THRESHOLD, Engine
 from stenocode.evaluation import metrics, samples
-from stenocode.evaluation.harness import Trial, answer
+from stenocode.evaluation.trials import Trial, answer
 
 LEAST_FILES = 5
 _LEAST_CASES = 30

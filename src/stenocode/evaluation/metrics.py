@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from stenocode.datasets.cases import LINE_TASKS
-from stenocode.datasets.rows import RCED_GROUPS
+from stenocode.datasets.code_lines import RCED_GROUPS
 
 _RESAMPLES = 1000
 _LEAST_FILES = 5  # With fewer, the bootstrap draws cases.

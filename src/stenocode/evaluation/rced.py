@@ -5,8 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from stenocode.corpus.text import decode
 from stenocode.datasets.cases import SCHEMA
+from stenocode.decoding import decode
 from stenocode.engine.engine import MAX_FILE_CHARS
 from stenocode.errors import StenoError
 

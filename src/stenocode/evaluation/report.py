@@ -4,10 +4,10 @@ from typing import Any
 
 from markupsafe import Markup
 
-from stenocode.cli.declare import columns
 from stenocode.evaluation.findings import Findings
 from stenocode.evaluation.metrics import Figure
-from stenocode.evaluation.page import bar_plot, code, line_plot, page, paragraph, section, table, with_note
+from stenocode.pages import bar_plot, code, line_plot, page, paragraph, section, table, with_note
+from stenocode.text_tables import columns
 
 TOO_SMALL = "This code was too small to evaluate: it has too few files or lines to hold any out."
 _MEASURES = {

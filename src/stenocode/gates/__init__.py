@@ -1,1 +1,1 @@
-"""Trigger and filter models."""
+"""The gates as editors run them."""

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from stenocode import storage
-from stenocode.engine.forest import Forest
+from stenocode.bundles import local_models
+from stenocode.engine.ranking.forest import Forest
 from stenocode.errors import StenoError
 from stenocode.gates.features import FILTER, Features
-from stenocode.registry import shelf
 
 NAME = "steno-gates"
 FORMAT = 1
@@ -107,7 +107,7 @@ class Champion:
         self._gate = PLAIN["threshold"]
 
     def current(self) -> Gate:
-        if (folder := shelf.current(NAME)) != self._folder:
+        if (folder := local_models.current(NAME)) != self._folder:
             self._folder, self._gate = folder, PLAIN["threshold"]
             try:
                 if folder and (gate := Gate.load(folder)).source in SERVED_SOURCES:

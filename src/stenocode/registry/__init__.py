@@ -1,1 +1,1 @@
-"""Model versions in MLflow and in the local model folder."""
+"""Model versions in MLflow."""

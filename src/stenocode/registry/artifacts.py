@@ -14,7 +14,8 @@ from mlflow.models.model import ModelInfo
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from stenocode import storage
-from stenocode.registry import shelf, tracking
+from stenocode.bundles import bundle_files, local_models
+from stenocode.registry import tracking
 from stenocode.registry.checkup import Unusable
 
 PACKAGE = Path(__file__).parents[1]
@@ -43,11 +44,11 @@ def separate() -> None:
     if (store := tracking.local_store()) is None or (done := store / "artifacts" / "separate").exists():
         return
     with storage.locked("shelf"):
-        for receipt in store.glob(f"artifacts/models/*/artifacts/{_BUNDLE}/{shelf.RECEIPT}"):
-            for name, digest in shelf.contents(receipt.parent).items():
+        for receipt in store.glob(f"artifacts/models/*/artifacts/{_BUNDLE}/{bundle_files.RECEIPT}"):
+            for name, digest in bundle_files.contents(receipt.parent).items():
                 if (file := receipt.parent / name).stat().st_nlink > 1:
                     storage.remove(copy := store / "artifacts" / "moving")  # Outside the bundle, in case of a kill.
-                    shelf.copy_file(file, copy, digest, _pool(store))
+                    bundle_files.copy_file(file, copy, digest, _pool(store))
                     copy.replace(file)
         storage.remove(store / "artifacts" / "moving")
         storage.write_text(done, "")
@@ -55,14 +56,14 @@ def separate() -> None:
 
 def drop_unshared() -> None:
     if store := tracking.local_store():
-        shelf.drop_unshared(_pool(store))
+        bundle_files.drop_unshared(_pool(store))
 
 
 def log_model(name: str, folder: Path, entry: Path, requirements: Sequence[str], run_id: str, work: Path) -> ModelInfo:
     """Log a pyfunc model that carries our code. MLflow would copy the bundle twice, so it gets it afterwards."""
     code, bundle = work / "stenocode", work / "upload" / _BUNDLE
     shutil.copytree(PACKAGE, code, ignore=shutil.ignore_patterns("__pycache__"))
-    storage.write_json(bundle / shelf.RECEIPT, {"origin": run_id, "files": shelf.contents(folder)})
+    storage.write_json(bundle / bundle_files.RECEIPT, {"origin": run_id, "files": bundle_files.contents(folder)})
     model: ModelInfo = mlflow.pyfunc.log_model(
         name=name,
         python_model=str(entry),
@@ -71,10 +72,10 @@ def log_model(name: str, folder: Path, entry: Path, requirements: Sequence[str],
         pip_requirements=list(map(_compatible, requirements)),
     )
     if (store := tracking.local_store()) and (stored := _in_local_store(model.model_id)):
-        shelf.copy_bundle(folder, stored, run_id, _pool(store))
+        bundle_files.copy_bundle(folder, stored, run_id, _pool(store))
     else:
-        ignored = shutil.ignore_patterns(shelf.RECEIPT)
-        shutil.copytree(folder, bundle, copy_function=shelf.link_or_copy, ignore=ignored, dirs_exist_ok=True)
+        ignored = shutil.ignore_patterns(bundle_files.RECEIPT)
+        shutil.copytree(folder, bundle, copy_function=bundle_files.link_or_copy, ignore=ignored, dirs_exist_ok=True)
         mlflow.MlflowClient().log_model_artifacts(model.model_id, str(work / "upload"))
     return model
 
@@ -82,7 +83,7 @@ def log_model(name: str, folder: Path, entry: Path, requirements: Sequence[str],
 def _download(address: str, target: Path) -> Path:
     """Only the files that are not here yet, so a refreshed personal model comes without its backbone."""
     store, bundle = get_artifact_repository(address), target / _BUNDLE
-    receipt = Path(store.download_artifacts(f"{_BUNDLE}/{shelf.RECEIPT}", str(target)))
+    receipt = Path(store.download_artifacts(f"{_BUNDLE}/{bundle_files.RECEIPT}", str(target)))
     try:
         files = dict(storage.read_json(receipt)["files"])
     except (ValueError, LookupError, TypeError):
@@ -90,7 +91,7 @@ def _download(address: str, target: Path) -> Path:
     for name, digest in files.items():
         if (path := (bundle / name).resolve()).is_relative_to(bundle.resolve()):
             path.parent.mkdir(parents=True, exist_ok=True)
-            if not shelf.link_shared(str(digest), path, shelf.pool()):
+            if not bundle_files.link_shared(str(digest), path, local_models.pool()):
                 store.download_artifacts(f"{_BUNDLE}/{name}", str(target))
     return bundle
 
@@ -101,7 +102,7 @@ def fetched(client: mlflow.MlflowClient, version: ModelVersion) -> Iterator[Path
     model_id = str(version.source).rsplit("/", 1)[-1]
     with storage.scratch(f"{version.name}.fetch") as work:
         bundle = _in_local_store(model_id) or _download(client.get_logged_model(model_id).artifact_location, work)
-        if not shelf.is_whole(bundle):
+        if not bundle_files.is_whole(bundle):
             raise Unusable(
                 f"Version {version.version} of {version.name} is damaged in the registry; "
                 "build it again, or choose another with `steno models promote`."

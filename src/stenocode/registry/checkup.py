@@ -6,8 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from stenocode.bundles import naming
 from stenocode.errors import StenoError
-from stenocode.registry import shelf
 
 _SECONDS = 300
 
@@ -21,7 +21,7 @@ class TooNew(Unusable):
 
 
 def _try_out(name: str, folder: Path) -> None:
-    if name == shelf.GATES:
+    if name == naming.GATES:
         from stenocode.gates.gate import Gate
 
         Gate.load(folder)

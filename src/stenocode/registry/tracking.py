@@ -16,8 +16,8 @@ from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
 from stenocode import layout, proxies, settings, storage
-from stenocode.corpus import credentials
 from stenocode.errors import StenoError
+from stenocode.repos import credentials
 
 CHAMPION = "champion"
 EXPERIMENT = "models"

@@ -10,8 +10,9 @@ import mlflow
 from mlflow.entities.model_registry import ModelVersion
 
 from stenocode import storage
+from stenocode.bundles import bundle_files, local_models
 from stenocode.errors import StenoError
-from stenocode.registry import artifacts, checkup, shelf, tracking
+from stenocode.registry import artifacts, checkup, tracking
 from stenocode.registry.tracking import CHAMPION
 
 _SERVING = ("mlflow", "numpy", "onnxruntime", "platformdirs", "tokenizers")
@@ -54,7 +55,7 @@ def register(
             model = artifacts.log_model(name, folder, Path(entry), requirements, run.info.run_id, work)
         if not client.search_registered_models(f"name = '{name}'"):
             client.create_registered_model(name)
-        tags = {DIGEST: shelf.identity(folder), **(tags or {})}
+        tags = {DIGEST: bundle_files.identity(folder), **(tags or {})}
         version = client.create_model_version(name, model.model_uri, run.info.run_id, tags, model_id=model.model_id)
         return int(version.version)
 
@@ -70,7 +71,9 @@ def _check(version: ModelVersion, bundle: Path) -> None:
 
 
 def _publish(version: ModelVersion, bundle: Path) -> Path:
-    return shelf.publish(version.name, version.version, bundle, str(version.run_id))  # Two registries share numbers.
+    return local_models.publish(
+        version.name, version.version, bundle, str(version.run_id)
+    )  # Two registries share numbers.
 
 
 def _crown(client: mlflow.MlflowClient, version: ModelVersion, bundle: Path, old: ModelVersion | None) -> Path:
@@ -122,7 +125,7 @@ def pull(name: str) -> Path | None:
         with turn(name):
             if (version := tracking.champion(client, name)) is None:
                 return None
-            if (here := shelf.current(name)) and shelf.is_whole(here, str(version.run_id)):
+            if (here := local_models.current(name)) and bundle_files.is_whole(here, str(version.run_id)):
                 return here
             with artifacts.fetched(client, version) as bundle:
                 _check(version, bundle)

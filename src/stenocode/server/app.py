@@ -8,9 +8,9 @@ from typing import Any
 
 from lsprotocol import types
 
-from stenocode.gates.serving import Gatekeeper
+from stenocode.gates.gatekeeper import Gatekeeper
 from stenocode.server import requests
-from stenocode.server.ledger import Ledger
+from stenocode.server.edit_outcomes import Ledger
 from stenocode.server.options import Options
 from stenocode.server.screen import EditorScreen
 from stenocode.server.session import Session

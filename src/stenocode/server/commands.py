@@ -11,7 +11,7 @@ from dataclasses import replace
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
-from stenocode.gates.serving import Gatekeeper
+from stenocode.gates.gatekeeper import Gatekeeper
 from stenocode.server import indentation, screen
 from stenocode.server.buffers import Buffer, Edit, Point
 from stenocode.server.expander import Expander

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-from stenocode.corpus import notebooks
-from stenocode.corpus.magics import without_commands
-from stenocode.languages import BY_EXTENSION, LANGUAGES, Language
+from stenocode.languages import BY_EXTENSION, LANGUAGES, Language, notebooks
+from stenocode.languages.magics import without_commands
 from stenocode.server.buffers import MOST_CHARACTERS, Buffer, Point, without_secrets
 from stenocode.server.syntax import Scanner, Surroundings
 

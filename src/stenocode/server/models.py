@@ -15,11 +15,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from stenocode import settings
-from stenocode.corpus.identity import checkout_of
-from stenocode.corpus.ignore import is_ignored
+from stenocode.bundles import local_layer, local_models, naming
 from stenocode.errors import StenoError
 from stenocode.languages import LANGUAGES
-from stenocode.registry import local_layer, shelf
+from stenocode.repos.identity import checkout_of
+from stenocode.repos.ignore import is_ignored
 from stenocode.server.buffers import without_secrets
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def _locate(path: Path | None, workspaces: list[Path]) -> Origin:
     for start in [*([path.parent] if path else []), *workspaces[:1]]:
         folders += [top] if (top := checkout_of(start.resolve())) else [start, *start.parents]
     folders = list(dict.fromkeys(folders))
-    names = dict.fromkeys([*(shelf.name_for(folder, borrowing=True) for folder in folders), shelf.BASE])
+    names = dict.fromkeys([*(local_models.name_for(folder, borrowing=True) for folder in folders), naming.BASE])
     ignored, layers = path is not None and is_ignored(path), tuple(map(local_layer.name_for, folders))
     return Origin(folders[0] if folders else None, tuple(names), ignored, layers)
 
@@ -82,9 +82,11 @@ class Models:
     async def serving(self, origin: Origin) -> Model | None:
         """The champion for a document. Asking costs a small file read, so nothing has to watch the folder."""
         self._pull(origin.folder)
-        layer_name, layer = next(((name, at) for name in origin.layers if (at := shelf.current(name))), (None, None))
+        layer_name, layer = next(
+            ((name, at) for name in origin.layers if (at := local_models.current(name))), (None, None)
+        )
         for name in origin.names:
-            if (folder := shelf.current(name)) is None:
+            if (folder := local_models.current(name)) is None:
                 continue
             # A damaged version is restored under the same path, as a new folder.
             key, stamp = (name, layer_name), [(at, at.stat().st_ino) for at in (folder, layer) if at and at.exists()]
@@ -109,7 +111,7 @@ class Models:
                 origin = _locate(path, workspaces)
             except (OSError, StenoError, ValueError):
                 _log.exception("The file's repository could not be read, so it counts as ignored.")
-                origin = Origin(None, (shelf.BASE,), is_ignored=True)
+                origin = Origin(None, (naming.BASE,), is_ignored=True)
             self._learn(
                 key, origin, {} if origin.is_ignored else {name: without_secrets(text) for name, text in texts.items()}
             )
@@ -135,7 +137,7 @@ class Models:
     def _open(self, key: Key, folder: Path, layer: Path | None) -> Model:
         from stenocode.engine.engine import Engine
 
-        engine = Engine(shelf.verified(folder), layer=layer and shelf.verified(layer))
+        engine = Engine(local_models.verified(folder), layer=layer and local_models.verified(layer))
         for document, (origin, texts) in self._lessons.items():
             for language, text in texts.items() if key[0] in origin.names else ():
                 engine.learn(f"{language}:{document}", text, language)

@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from stenocode.gates.serving import Gatekeeper
+from stenocode.gates.gatekeeper import Gatekeeper
 from stenocode.privacy.secrets import MARKER, redact
 from stenocode.server import syntax, word_lists
 from stenocode.server.buffers import Change, Point
 from stenocode.server.documents import Place
+from stenocode.server.edit_outcomes import Ledger
 from stenocode.server.highlights import word_before
-from stenocode.server.ledger import Ledger
 from stenocode.server.models import Model
 from stenocode.server.offers import Offer
 from stenocode.server.options import Options

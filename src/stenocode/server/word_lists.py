@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from stenocode.gates.serving import Scored
+from stenocode.gates.gatekeeper import Scored
 from stenocode.languages.tokens import NUMBER, STRING
 from stenocode.server.documents import Place
 from stenocode.server.highlights import word_before
@@ -35,7 +35,7 @@ def can_open(place: Place) -> bool:
 
 
 def find(engine: "Engine", place: Place, before: str, after: str) -> WordList:
-    from stenocode.engine.completion import is_finished
+    from stenocode.engine.decoders.completion import is_finished
 
     language = place.language
     word = word_before(place.line, place.column, language)

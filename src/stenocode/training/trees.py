@@ -9,7 +9,7 @@ import numpy as np
 from catboost import CatBoost, Pool
 
 from stenocode import storage
-from stenocode.engine.forest import Forest
+from stenocode.engine.ranking.forest import Forest
 
 
 def describe(model: CatBoost, pool: Pool | None = None) -> dict[str, Any]:

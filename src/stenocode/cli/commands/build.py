@@ -8,7 +8,7 @@ from stenocode import orchestration
 from stenocode.cli.commands.corpus import add_source, add_sources, source, sources_from
 from stenocode.cli.declare import Commands, command, count, positive, show
 from stenocode.errors import StenoError
-from stenocode.training import recipe
+from stenocode.training.backbone import recipe
 
 if TYPE_CHECKING:
     from stenocode.datasets.abbreviations import SetRule
@@ -39,15 +39,15 @@ def _train(arguments: argparse.Namespace) -> None:
     if not (sources or crawl):
         raise StenoError("There is nothing to train on; name a SOURCE, or use --github, --org or --list.")
     orchestration.prepare()
-    from stenocode.training import pretrained
+    from stenocode.training.backbone import pretrained
 
     pretrained.vet(chosen)
-    from stenocode.flows import runtime
     from stenocode.flows.train import train
-    from stenocode.training.assembly import Options
+    from stenocode.release.assembly import Options
+    from stenocode.service import flow_runner
 
     options = Options(_set_rule(arguments), arguments.effort)
-    result = runtime.run(train, sources, crawl, chosen, options, arguments.scheduler)
+    result = flow_runner.run(train, sources, crawl, chosen, options, arguments.scheduler)
     _show(arguments, result, result["message"])
 
 
@@ -55,19 +55,19 @@ def _personalize(arguments: argparse.Namespace) -> None:
     if not 0 <= arguments.budget < math.inf:
         raise StenoError("--budget must be a number of minutes, 0 or more.")
     orchestration.prepare()
-    from stenocode.flows import runtime
     from stenocode.flows.personalize import personalize
+    from stenocode.service import flow_runner
 
-    result = runtime.run(personalize, arguments.source, arguments.budget, _set_rule(arguments))
+    result = flow_runner.run(personalize, arguments.source, arguments.budget, _set_rule(arguments))
     if result["status"] == "local":  # The figures are those of the model beneath the layer.
         return show(arguments, result, result["message"])
     _show(arguments, result, result["message"])
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
-    from stenocode.registry import shelf
+    from stenocode.bundles import local_models
 
-    bundle = shelf.find(arguments.repo)
+    bundle = local_models.find(arguments.repo)
     from stenocode.datasets.cases import LINE_TASKS, Sample
     from stenocode.evaluation.evaluate import Request, evaluate
 

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stenocode import orchestration
-from stenocode.cli.declare import Commands, columns, command, positive, show
-from stenocode.corpus import credentials
-from stenocode.corpus.sources import Crawl
-from stenocode.corpus.text import decode
+from stenocode.cli.declare import Commands, command, positive, show
+from stenocode.decoding import decode
 from stenocode.errors import StenoError
+from stenocode.repos import credentials
+from stenocode.repos.sources import Crawl
+from stenocode.text_tables import columns
 
 if TYPE_CHECKING:
     from stenocode.corpus.snapshot import Snapshot
@@ -97,10 +98,10 @@ def _run(arguments: argparse.Namespace) -> None:
     if arguments.why:
         return _explain(arguments, names, crawl)
     orchestration.prepare()
-    from stenocode.flows import runtime
     from stenocode.flows.corpus import corpus
+    from stenocode.service import flow_runner
 
-    snapshot = runtime.run(corpus, names, crawl, arguments.scheduler)
+    snapshot = flow_runner.run(corpus, names, crawl, arguments.scheduler)
     show(arguments, snapshot.summary(), _describe(snapshot))
 
 

@@ -5,23 +5,23 @@ import argparse
 from stenocode.cli.commands.corpus import source
 from stenocode.cli.declare import Commands, command, positive, show
 from stenocode.errors import StenoError
-from stenocode.training.recipe import SIZES, Recipe, absolute
+from stenocode.training.backbone.recipe import SIZES, Recipe, absolute
 
 NAMES = "context", "collisions", "personalization", "decoding", "distillation", "groups", "parts", "quantization"
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from stenocode.registry import shelf
+    from stenocode.bundles import local_models
 
     if not arguments.budget > 0:
         raise StenoError("--budget must be a number of minutes above 0.")
     student = Recipe(arguments.student, arguments.budget, arguments.teacher, tokens=arguments.tokens)
-    bundle = shelf.find()
-    from stenocode.evaluation import experiments_report
+    bundle = local_models.find()
+    from stenocode.experiments import report
 
     names, sizes = list(dict.fromkeys(arguments.only or NAMES)), (arguments.lines, arguments.events)
-    result = experiments_report.reproduce(bundle, arguments.sources, arguments.train, names, *sizes, student)
-    show(arguments, result, experiments_report.text(result))
+    result = report.reproduce(bundle, arguments.sources, arguments.train, names, *sizes, student)
+    show(arguments, result, report.text(result))
 
 
 def register(commands: Commands) -> None:

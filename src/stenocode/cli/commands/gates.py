@@ -5,8 +5,9 @@ from typing import Any
 
 from stenocode import orchestration
 from stenocode.cli.commands.corpus import source
-from stenocode.cli.declare import Commands, columns, command, positive, show
-from stenocode.gates import tables
+from stenocode.cli.declare import Commands, command, positive, show
+from stenocode.text_tables import columns
+from stenocode.training.gates import tables
 
 
 def register(commands: Commands) -> None:
@@ -51,23 +52,23 @@ def _describe_fit(result: dict[str, Any]) -> str:
 
 def _fit(arguments: argparse.Namespace) -> None:
     orchestration.prepare()
-    from stenocode.flows import runtime
     from stenocode.flows.gates import gates
-    from stenocode.gates.fitting import Options
+    from stenocode.service import flow_runner
+    from stenocode.training.gates.fitting import Options
 
     options = Options(arguments.fnr, arguments.per_language, arguments.source, arguments.ab, not arguments.no_hybrid)
-    result = runtime.run(gates, options)
+    result = flow_runner.run(gates, options)
     show(arguments, result, _describe_fit(result))
 
 
 def _report(arguments: argparse.Namespace) -> None:
-    from stenocode.gates import experiment, report
     from stenocode.gates.gate import Champion
     from stenocode.telemetry import ingest, store
+    from stenocode.training.gates import ab_tests, report
 
     with store.connect() as db:
         ingest.ingest(db)
-        found = experiment.experiments(db, arguments.experiment)
+        found = ab_tests.experiments(db, arguments.experiment)
     serving, fit, html = Champion().current(), report.last_fit(), report.write_experiments(found) if found else None
     parts = [f"Gate in use: {serving.name}" + (" (on trial)" if serving.on_trial else "")]
     for test in found:
@@ -80,14 +81,14 @@ def _report(arguments: argparse.Namespace) -> None:
 
 
 def _end(arguments: argparse.Namespace) -> None:
-    from stenocode.gates.publishing import end_trial
+    from stenocode.release.gate_versions import end_trial
 
     result = end_trial(adopt=arguments.choice == "adopt")
     show(arguments, result, f"The A/B test is over. Gate in use: {result['gate']}")
 
 
 def _replay(arguments: argparse.Namespace) -> None:
-    from stenocode.gates.replay import replay
+    from stenocode.experiments.replay import replay
 
     result = replay(arguments.sources, arguments.typists, arguments.characters, arguments.gates, arguments.seed)
     text = f"Simulated typists typed {result['characters']:,} characters. `steno gates fit` can now use their events."

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from stenocode import orchestration, progress
+from stenocode.bundles import local_models, naming
 from stenocode.cli.commands.corpus import source
-from stenocode.cli.declare import Commands, columns, command, count, positive, show
-from stenocode.corpus import identity
+from stenocode.cli.declare import Commands, command, count, positive, show
 from stenocode.errors import StenoError
-from stenocode.registry import shelf
+from stenocode.repos import identity
+from stenocode.text_tables import columns
 
 
 def _list(arguments: argparse.Namespace) -> None:
@@ -28,16 +29,16 @@ def _show_champions(arguments: argparse.Namespace, folders: list[Path]) -> None:
 
 def _refreshed(sources: list[str]) -> list[dict[str, Any]]:
     orchestration.prepare()
-    from stenocode.flows import runtime
     from stenocode.flows.refresh import refresh_all
+    from stenocode.service import flow_runner
 
-    return runtime.run(refresh_all, sources)
+    return flow_runner.run(refresh_all, sources)
 
 
 def _changed(arguments: argparse.Namespace, champion: Path) -> None:
     _show_champions(arguments, [champion])
-    if arguments.name == shelf.BASE and not arguments.no_refresh:
-        from stenocode.registry import freshness
+    if arguments.name == naming.BASE and not arguments.no_refresh:
+        from stenocode.release import freshness
 
         if behind := freshness.behind_base():
             _refreshed(behind)
@@ -56,12 +57,14 @@ def _rollback(arguments: argparse.Namespace) -> None:
 
 
 def _pull(arguments: argparse.Namespace) -> None:
-    from stenocode.registry import checkup, moves, naming, versions
+    from stenocode.bundles import naming
+    from stenocode.registry import checkup, versions
+    from stenocode.release import moves
 
     repo, known = str(arguments.repo or Path.cwd()), moves.records()
     own = [] if arguments.names else moves.find(repo, known)[:1]
     personal = own or [record.name for record in naming.kin(identity.places(repo), known)[:1]]
-    names = arguments.names or [shelf.BASE, shelf.GATES, *personal, *shelf.names()]
+    names = arguments.names or [naming.BASE, naming.GATES, *personal, *local_models.names()]
     found: list[Path] = []
     refused = []
     for name in dict.fromkeys(names):
@@ -77,10 +80,10 @@ def _pull(arguments: argparse.Namespace) -> None:
 
 
 def _refresh(arguments: argparse.Namespace) -> None:
-    from stenocode.operations import config
+    from stenocode import config
 
     if not (sources := arguments.sources):
-        from stenocode.registry import freshness
+        from stenocode.release import freshness
 
         sources = [*config.load().repositories, *freshness.behind_base()]
     rows = _refreshed(sources) if sources else []
@@ -91,8 +94,8 @@ def _refresh(arguments: argparse.Namespace) -> None:
 
 
 def _prune(arguments: argparse.Namespace) -> None:
-    from stenocode.operations import config
-    from stenocode.registry import retention
+    from stenocode import config
+    from stenocode.release import retention
 
     keep = config.load().keep if arguments.keep is None else arguments.keep
     rows = retention.prune(arguments.names, keep, arguments.dry_run)
@@ -102,10 +105,11 @@ def _prune(arguments: argparse.Namespace) -> None:
 
 
 def _remove(arguments: argparse.Namespace) -> None:
-    from stenocode.operations import config, hooks
-    from stenocode.registry import retention
+    from stenocode import config
+    from stenocode.release import retention
+    from stenocode.service import hooks
 
-    listed = {shelf.name_for(each) for each in config.load().repositories}
+    listed = {local_models.name_for(each) for each in config.load().repositories}
     result = retention.remove(arguments.source)
     show(arguments, result, f"Removed {result['name']}, its {len(result['versions'])} versions and its stored code.")
     if result["in_base"]:

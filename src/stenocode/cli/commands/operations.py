@@ -4,8 +4,9 @@ import argparse
 import os
 from pathlib import Path
 
-from stenocode.cli.declare import Commands, columns, command, show
+from stenocode.cli.declare import Commands, command, show
 from stenocode.errors import StenoError
+from stenocode.text_tables import columns
 
 
 def _use_config(arguments: argparse.Namespace) -> None:
@@ -14,27 +15,27 @@ def _use_config(arguments: argparse.Namespace) -> None:
 
 
 def _serve(arguments: argparse.Namespace) -> None:
-    from stenocode.operations import serving
+    from stenocode.service import serve
 
     _use_config(arguments)
-    serving.serve(arguments.webhook_only, arguments.webhook_host)
+    serve.serve(arguments.webhook_only, arguments.webhook_host)
 
 
 def _install(arguments: argparse.Namespace) -> None:
-    from stenocode.operations import hooks
+    from stenocode.service import hooks
 
     files = hooks.install(arguments.folder)
     show(arguments, {"hooks": files}, f"The model is now refreshed after each commit, by hooks in {files[0].parent}.")
 
 
 def _uninstall(arguments: argparse.Namespace) -> None:
-    from stenocode.operations import hooks
+    from stenocode.service import hooks
 
     show(arguments, {"hooks": hooks.uninstall(arguments.folder)}, "Commits no longer refresh the model.")
 
 
 def _run_hook(arguments: argparse.Namespace) -> None:
-    from stenocode.operations import hooks
+    from stenocode.service import hooks
 
     for name in ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"):  # Git sets them for a hook, relative to its folder.
         os.environ.pop(name, None)
@@ -42,7 +43,7 @@ def _run_hook(arguments: argparse.Namespace) -> None:
 
 
 def _doctor(arguments: argparse.Namespace) -> None:
-    from stenocode.operations import doctor
+    from stenocode.service import doctor
 
     _use_config(arguments)
     rows = doctor.examine()

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from stenocode import orchestration
-from stenocode.cli.declare import Commands, columns, command, positive, show
+from stenocode.cli.declare import Commands, command, positive, show
 from stenocode.telemetry import consent
+from stenocode.text_tables import columns
 
 _KINDS = {"suggest": "Suggestions", "complete": "Completions", "expand": "Expansions"}
 
@@ -57,10 +58,10 @@ def _show_tally(arguments: argparse.Namespace, tally: dict[str, Any]) -> None:
 
 def _ingest(arguments: argparse.Namespace) -> None:
     orchestration.prepare()
-    from stenocode.flows import runtime
     from stenocode.flows.telemetry import telemetry
+    from stenocode.service import flow_runner
 
-    _show_tally(arguments, runtime.run(telemetry))
+    _show_tally(arguments, flow_runner.run(telemetry))
 
 
 def _import(arguments: argparse.Namespace) -> None:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import stenocode
 from stenocode import languages
 from stenocode.cli.commands.corpus import source
-from stenocode.cli.declare import Commands, columns, command, positive, show
-from stenocode.corpus.text import decode
+from stenocode.cli.declare import Commands, command, positive, show
+from stenocode.decoding import decode
 from stenocode.errors import StenoError
+from stenocode.text_tables import columns
 
 if TYPE_CHECKING:
     from stenocode.engine.engine import Engine

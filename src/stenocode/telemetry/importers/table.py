@@ -12,7 +12,7 @@ import polars as pl
 import pyarrow
 import pyarrow.parquet
 
-from stenocode.corpus.text import decode
+from stenocode.decoding import decode
 from stenocode.errors import StenoError
 from stenocode.telemetry.importers import cells, rows
 

@@ -1,0 +1,1 @@
+"""Bundles on disk: manifests, lineage, and the local model folder."""

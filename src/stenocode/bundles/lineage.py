@@ -1,0 +1,49 @@
+"""Where a model came from."""
+
+import hashlib
+from dataclasses import asdict
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import stenocode
+from stenocode.bundles.manifest import read_manifest, write_manifest
+from stenocode.corpus.snapshot import Snapshot
+
+PACKAGE = Path(stenocode.__file__).parent
+
+
+@cache
+def code_version() -> str:
+    """The release, and a digest of the source, which tells apart checkouts between releases."""
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(PACKAGE.rglob("*.py"))))
+    return f"{stenocode.__version__}+{digest.hexdigest()[:12]}"
+
+
+def describe(snapshot: Snapshot, **settings: Any) -> dict[str, Any]:
+    return {
+        "sources": [asdict(repository) for repository in snapshot.repositories],
+        "corpus_digest": snapshot.digest,
+        "content": snapshot.content,
+        "size_bytes": sum(language["size_bytes"] for language in snapshot.languages.values()),
+        "code_version": code_version(),
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        **settings,
+    }
+
+
+def amend(folder: Path, **facts: Any) -> None:
+    """Add to the lineage of a bundle that is not registered yet."""
+    manifest = read_manifest(folder)
+    write_manifest(folder, manifest | {"lineage": manifest["lineage"] | facts})
+
+
+def learned_from(lineage: dict[str, Any], snapshot: Snapshot) -> bool:
+    """Whether the model's sources include one of the snapshot's repositories, a fork of one, or a copy."""
+    seen = {source[key] for source in lineage["sources"] for key in ("id", "family", "root")} - {None}
+    digests = {digest for source in lineage["sources"] for digest in source["sketch"]}
+    return any(
+        seen & {each.id, each.family, each.root} or 2 * len(digests.intersection(each.sketch)) > len(each.sketch)
+        for each in snapshot.repositories
+    )

@@ -1,0 +1,6 @@
+"""The engine's type of array."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]

@@ -1,0 +1,1 @@
+"""The language model at work: the text that it reads, and its passes."""

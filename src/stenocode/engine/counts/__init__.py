@@ -1,0 +1,1 @@
+"""Counts of symbols in their contexts, and their mixture."""

@@ -1,0 +1,1 @@
+"""The searches behind expand, complete and suggest."""

@@ -1,0 +1,106 @@
+"""Putting cases to an engine, through its public methods."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from stenocode import progress
+from stenocode.datasets import cases
+from stenocode.datasets.abbreviations import SetRule
+from stenocode.datasets.cases import LINE_TASKS, Sample, Words
+from stenocode.datasets.counting import personal_knowledge
+from stenocode.datasets.documents import Document, grouped, hold_out
+from stenocode.engine.engine import MAX_LINE_CHARS, Candidate, Engine, Switches
+from stenocode.engine.knowledge import Knowledge
+from stenocode.engine.model import Model
+from stenocode.evaluation.metrics import continues
+
+TIMED_TASKS = {"letters": 1.0, "shorthand": 0.5, "complete": 0.5, "suggest": 0.25}
+"""With each one's share of the requests, since the later ones are slower."""
+_TIMED_FILES = 4
+_RESULTS = {
+    "answer": pl.String,
+    "probability": pl.Float64,
+    "rank": pl.Int64,
+    "used_backbone": pl.Boolean,
+    "ms": pl.Float64,
+}
+
+
+def ask(engine: Engine, task: str, language: str, before: str, typed: str) -> list[Candidate]:
+    if task in LINE_TASKS:
+        return engine.expand(typed, language, before, mode=LINE_TASKS[task], k=10)
+    if len(before) + len(typed) - before.rfind("\n") > MAX_LINE_CHARS:
+        return []
+    if task == "complete":
+        return engine.complete(before + typed, language, k=10)
+    return [found] if (found := engine.suggest(before, language, threshold=0)) else []
+
+
+def answer(engine: Engine, frame: pl.DataFrame, description: str | None = "Evaluating") -> pl.DataFrame:
+    """The cases with the first answer, its probability, and the truth's rank in the top 10 (0 if absent)."""
+    rows = []
+    asked = frame.select("task", "language", "before", "typed", "truth").rows()
+    for task, language, before, typed, truth in progress.track(asked, description) if description else asked:
+        runs, start = engine.backbone_runs, time.perf_counter()
+        found = ask(engine, task, language, before, typed)
+        elapsed = (time.perf_counter() - start) * 1000
+        right = [continues(each.text, truth) if task == "suggest" else each.text == truth for each in found]
+        first = found[0] if found else Candidate("", 0)
+        rank = right.index(True) + 1 if any(right) else 0
+        rows.append((first.text, first.probability, rank, engine.backbone_runs > runs, elapsed))
+    return frame.hstack(pl.DataFrame(rows, schema=_RESULTS, orient="row"))
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A model, and files that it has not learned from."""
+
+    model: Model
+    documents: Sequence[Document]
+    names: dict[str, set[str]] = field(default_factory=dict)  # By language: those of the repository's seen files.
+
+    def words(self, language: str) -> Words:
+        return Words(self.model.knowledge[language].abbreviations, self.names.get(language, ()))
+
+    def cases(self, sample: Sample) -> pl.DataFrame:
+        by_language = grouped(self.documents, "language").items()
+        frames = [cases.draw(files, sample, self.words(language)) for language, files in by_language]
+        return pl.concat([pl.DataFrame(schema=cases.SCHEMA), *frames])
+
+    def run(self, sample: Sample, switches: Switches | None = None) -> pl.DataFrame:
+        return answer(Engine(self.model, switches), self.cases(sample))
+
+    def timings(self, requests: int, switches: Switches | None = None) -> pl.DataFrame:
+        """Results of typing down a file, once per task. The first request of each is a `jump` to a new file."""
+        longest = sorted(self.documents, key=lambda document: -len(document.symbols))[:_TIMED_FILES]
+        frames = []
+        for index, (task, share) in enumerate(TIMED_TASKS.items()):
+            document = longest[index % len(longest)]
+            typed = cases.typing_down(document, task, round(requests * share) + 1, self.words(document.language))
+            del self.model.backbone.network.cached[1:]
+            results = answer(Engine(self.model, switches), typed, None)
+            frames.append(results.with_columns(jump=pl.int_range(pl.len()) == 0))
+        return pl.concat(frames)
+
+
+def without(model: Model, scope: str) -> Model:
+    """For measuring on code that the "corpus" or "repository" counts hold, which would give the answers away."""
+
+    def strip(knowledge: Knowledge) -> Knowledge:
+        return replace(knowledge, tables={name: table for name, table in knowledge.tables.items() if name != scope})
+
+    return replace(model, knowledge={name: strip(knowledge) for name, knowledge in model.knowledge.items()})
+
+
+def personal_trial(base: Model, documents: Sequence[Document], rule: SetRule) -> Trial:
+    """One repository's model, from 80% of its files, and the other 20%."""
+    seen, held_out = hold_out(documents)
+    by_language = grouped(seen, "language")
+    knowledge = {
+        name: personal_knowledge(each, by_language.get(name, []), rule) for name, each in base.knowledge.items()
+    }
+    names = {language: set[str]().union(*(file.symbols for file in files)) for language, files in by_language.items()}
+    return Trial(replace(base, knowledge=knowledge), held_out, names)

@@ -1,1 +1,0 @@
-"""Running unattended: the config file, `steno serve`, git hooks and `steno doctor`."""

@@ -1,0 +1,1 @@
+"""Building a model in stages, and deciding what becomes of each version."""

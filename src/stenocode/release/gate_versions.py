@@ -1,0 +1,44 @@
+"""Registering a gate as a version of steno-gates, and ending an A/B test."""
+
+import dataclasses
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from stenocode.errors import StenoError
+from stenocode.gates.gate import NAME, Champion, Gate
+from stenocode.registry import versions
+from stenocode.training.gates import report
+
+_ENTRY = Path(__file__).with_name("pyfunc.py")
+_NEEDS = ("mlflow", "numpy", "platformdirs")
+
+
+def publish(result: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Every fit is registered with its report. Only one whose status is "promoted" becomes the champion."""
+    metrics = {
+        f"{part}_{name}": value
+        for part in ("trigger", "filter", "together")
+        for name, value in result[part].items()
+        if isinstance(value, float)
+    }
+    params = {name: result[name] for name in ("gate", "source", "status", "requests", "target_false_negative_rate")}
+    html = report.write_fit(result)
+    version = versions.register(
+        NAME, folder, entry=_ENTRY, metrics=metrics, params=params, report=html, requirements=_NEEDS
+    )
+    if result["status"] == "promoted":
+        versions.promote(NAME, version)
+    return result | {"model": NAME, "version": version, "report": str(html)}
+
+
+def end_trial(adopt: bool) -> dict[str, Any]:
+    """Give everyone the gate that was on trial, or the plain threshold."""
+    if not (tried := Champion().current()).on_trial:
+        raise StenoError("No A/B test is running; `steno gates fit --ab` starts one.")
+    gate = dataclasses.replace(tried, on_trial=False) if adopt else Gate()
+    with tempfile.TemporaryDirectory() as folder:
+        gate.save(Path(folder))
+        version = versions.register(NAME, Path(folder), entry=_ENTRY, params={"gate": gate.name}, requirements=_NEEDS)
+    versions.promote(NAME, version)
+    return {"experiment": tried.name, "gate": gate.name, "model": NAME, "version": version}

@@ -1,0 +1,1 @@
+"""Git, a repository's identity, and what it ignores."""

@@ -1,0 +1,1 @@
+"""Fitting the mixer and the rankers on simulated typing."""
