@@ -142,7 +142,7 @@ def _sample(home: Path, count: int) -> pl.DataFrame:
 
 def _sizes(names: Sequence[str], store: Path) -> dict[str, int]:
     """Bytes that the pipeline reads from each source. Files that it drops by their path do not count."""
-    surveys = {name: repositories.survey(repositories.Job(sources.named(name), store, "")) for name in names}
+    surveys = {name: repositories.survey(repositories.Visit(sources.named(name), store, "")) for name in names}
     usable = {name: survey for name, survey in surveys.items() if isinstance(survey, repositories.Survey)}
     return {name: sum(shard.size_bytes for shard in survey.pending) for name, survey in usable.items()}
 

@@ -12,7 +12,7 @@ from stenocode.corpus.snapshot import Snapshot
 from stenocode.datasets.abbreviations import SetRule
 from stenocode.flows.base import make_base, prune, turn
 from stenocode.flows.tuning import tune
-from stenocode.flows.without_tokens import DiscreetFlow
+from stenocode.flows.without_tokens import TokenlessFlow
 from stenocode.registry import tracking
 from stenocode.release import assembly, comparison, freshness, moves, promotion
 from stenocode.repos import published, sources
@@ -31,7 +31,7 @@ from stenocode.tasks.models import (
 from stenocode.training.backbone.recipe import Recipe
 
 
-@DiscreetFlow
+@TokenlessFlow
 def personalize(source: str, minutes: float = 0, rule: SetRule | None = None) -> dict[str, Any]:
     """Build, evaluate and register a repository's model. With no base model yet, build one first.
 
@@ -74,7 +74,9 @@ def _register(source: str, read: str | Source, minutes: float, rule: SetRule | N
     with _reading(source, read) as (name, snapshot):
         champion = promotion.sound_champion(name)
         if isinstance(read, Source):
-            published.refuse_if_behind(read, snapshot, naming.of_bundle(champion).commit if champion else None)
+            published.refuse_if_behind(
+                read, "missing" in snapshot.dropped, naming.of_bundle(champion).commit if champion else None
+            )
         base, rule, results = _base(), rule or freshness.rule_of(champion), []
         for start, built_on in (starts := freshness.starts(name, base, champion)):
             tags = freshness.personal_tags(snapshot, address, built_on, rule)

@@ -3,15 +3,14 @@
 import random
 from typing import Any
 
-from stenocode import config, progress
+from stenocode import config, orchestration, progress
 from stenocode.flows.personalize import personalize
-from stenocode.flows.without_tokens import DiscreetFlow
+from stenocode.flows.without_tokens import TokenlessFlow
 from stenocode.repos import identity
-from stenocode.service import flow_runner
 from stenocode.tasks import summaries
 
 
-@DiscreetFlow
+@TokenlessFlow
 def refresh(source: str) -> dict[str, Any]:
     """Personalize at the repository's newest commit, with the abbreviation settings that its champion has."""
     chosen = config.load()
@@ -23,12 +22,12 @@ def _attempt(source: str) -> dict[str, Any]:
     try:
         result = refresh(source)
     except Exception as error:  # Whatever is wrong with one repository, the others get their turn.
-        result = {"status": "failed", "version": None, "message": flow_runner.explain(error) or repr(error)}
+        result = {"status": "failed", "version": None, "message": orchestration.explain(error) or repr(error)}
     progress.say(f"{source}: {result['message']}")
     return {"source": source, **{key: result[key] for key in ("status", "version", "message")}}
 
 
-@DiscreetFlow
+@TokenlessFlow
 def refresh_all(sources: list[str]) -> list[dict[str, Any]]:
     """Refresh each repository in a run of its own."""
     unique = list({identity.repository_id(source): source for source in reversed(sources)}.values())

@@ -5,7 +5,7 @@ from typing import Any
 from stenocode.bundles import naming
 from stenocode.flows.base import make_base, prune, turn
 from stenocode.flows.refresh import refresh_all
-from stenocode.flows.without_tokens import DiscreetFlow
+from stenocode.flows.without_tokens import TokenlessFlow
 from stenocode.release import freshness
 from stenocode.release.assembly import Options
 from stenocode.repos.sources import Crawl
@@ -13,7 +13,7 @@ from stenocode.tasks import summaries
 from stenocode.training.backbone.recipe import Recipe
 
 
-@DiscreetFlow
+@TokenlessFlow
 def train(
     sources: list[str],
     crawl: Crawl | None = None,

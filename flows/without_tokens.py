@@ -20,7 +20,7 @@ def _without_tokens(parameters: dict[str, Any]) -> dict[str, Any]:
     return parameters | {"sources": [credentials.hide(str(name)) for name in names]}
 
 
-class DiscreetFlow(Flow[P, R]):
+class TokenlessFlow(Flow[P, R]):
     """Prefect stores a run's parameters before the flow starts, so its body is too late to take a token out."""
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:

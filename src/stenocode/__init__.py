@@ -4,13 +4,13 @@ import os
 from typing import TYPE_CHECKING
 
 from stenocode.errors import StenoError
-from stenocode.settings import switch_off_usage_reporting
+from stenocode.settings import VERSION, switch_off_usage_reporting
 
 if TYPE_CHECKING:
     from stenocode.engine.engine import Engine
 
 __all__ = ["StenoError", "load"]
-__version__ = "0.1.0"
+__version__ = VERSION
 
 # Dependencies read these switches when they are imported, so no later place is early enough.
 switch_off_usage_reporting()

@@ -1,16 +1,21 @@
 """Choosing or starting a Prefect server. Prefect reads its settings on import, so commands call `prepare` first."""
 
 import atexit
+import base64
 import os
 import secrets
 import subprocess
+import traceback
 from pathlib import Path
+from typing import Any
 
 from stenocode import layout, processes, proxies, settings, storage
 from stenocode.errors import StenoError
 
 _LOCAL = "STENO_LOCAL_PREFECT"  # The address that we put into PREFECT_API_URL, to tell it from the user's.
 _START_SECONDS, _ANSWER_SECONDS = 300, 20
+_FULL = ("No space left on device", "disk is full", "Disk quota exceeded")
+_UNREACHABLE = ("httpx.", "httpx2.", "PrefectHTTPStatusError", "Failed to reach API")
 _QUIET = dict.fromkeys(("PREFECT_LOGGING_LEVEL", "PREFECT_LOGGING_INTERNAL_LEVEL"), "CRITICAL")
 # With Prefect's five retries, each of a failing run's last calls waits a minute for a server that has gone.
 FOR_COMMANDS = _QUIET | {"PREFECT_CLIENT_MAX_RETRIES": "2"}
@@ -94,9 +99,37 @@ def trouble() -> str:
     return "The Prefect server does not answer or refuses; check PREFECT_API_URL and PREFECT_API_AUTH_STRING."
 
 
+def explain(error: Exception) -> str | None:
+    """One sentence for a fault of the surroundings, however a library has wrapped it. None for a fault of ours."""
+    if isinstance(error, StenoError):
+        return str(error)
+    chain = "".join(line for line in traceback.format_exception(error) if not line.startswith("  "))
+    if any(sign in chain for sign in _FULL):
+        return f"The disk is full; make room for {settings.home()}, as with `steno models prune`, and run again."
+    if any(sign in chain for sign in _UNREACHABLE):
+        return trouble()
+    return None
+
+
+def post(path: str, body: Any, seconds: float = 20) -> Any:
+    """A call to the REST API, outside a flow."""
+    import requests  # Every command imports this module, and few call the server.
+
+    headers = {}
+    if login := settings.variable("PREFECT_API_AUTH_STRING"):
+        headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
+    elif key := settings.variable("PREFECT_API_KEY"):
+        headers["Authorization"] = f"Bearer {key}"
+    try:
+        url = f"{os.environ['PREFECT_API_URL'].rstrip('/')}/{path}"
+        response = requests.post(url, json=body, headers=headers, timeout=seconds)
+        response.raise_for_status()
+        return response.json() if response.content else None
+    except requests.RequestException as error:
+        raise StenoError(trouble()) from error
+
+
 def wait() -> None:
     """Return once the server answers and takes our credentials."""
-    from stenocode.service import prefect_api
-
     if settings.variable("PREFECT_API_URL"):
-        prefect_api.post("flows/count", {}, _START_SECONDS if is_local() else _ANSWER_SECONDS)
+        post("flows/count", {}, _START_SECONDS if is_local() else _ANSWER_SECONDS)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import platformdirs
 
+VERSION = "0.1.0"
+PACKAGE = Path(__file__).parent
 _USAGE_REPORTING_OFF = {
     "DO_NOT_TRACK": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",

@@ -55,8 +55,9 @@ def test_standard_shorthand(name, short):
 
 @pytest.mark.parametrize(
     ("typed", "relation"),
-    [("afk", shortening.STANDARD), ("addfk", shortening.LEADING), ("a", shortening.LEADING), ("adfgn", shortening.SCATTERED),
-     ("add_foreign_keys", shortening.KEPT), ("fk", None), ("akf", None), ("aFK", None)],
+    [("afk", shortening.STANDARD), ("addfk", shortening.LEADING), ("a", shortening.LEADING),
+     ("adfgn", shortening.SCATTERED), ("add_foreign_keys", shortening.KEPT), ("fk", None),
+     ("akf", None), ("aFK", None)],
 )  # fmt: skip
 def test_relations(typed, relation):
     assert shortening.relation(typed, "add_foreign_keys") == relation

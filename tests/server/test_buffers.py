@@ -5,7 +5,7 @@ import pytest
 
 from stenocode.languages import LANGUAGES
 from stenocode.server.buffers import MOST_CHARACTERS, Buffer, Point
-from stenocode.server.documents import Cell, Document
+from stenocode.server.documents import Cell, OpenFile
 from stenocode.server.expansions import ring
 from stenocode.server.indentation import opening
 from stenocode.server.options import Options
@@ -114,7 +114,7 @@ def test_scope(name, text, scope):
 def test_the_next_line_is_indented_as_enter_would(name, text, opened):
     caret, text = Point(0, 0).after(text.partition("^")[0]), text.replace("^", "")
     cell = Cell(Buffer("untitled:a", text, 0), name)
-    found, _ = opening(Document("untitled:a", None, [cell]), cell, caret)
+    found, _ = opening(OpenFile("untitled:a", None, [cell]), cell, caret)
     assert f"\n{found.indent(cell.buffer.lines[-1])}{found.closing}" == opened
 
 
@@ -126,7 +126,7 @@ def test_the_ring_ends_at_what_was_typed():
 def test_a_chunk_sees_the_chunks_of_its_language_and_no_prose():
     text = "Title\n```{r}\na <- 1\n```\nprose\n```{python}\nb = 2\n```\n```{r x}\nc <- a\nd\n```\n```{r}\ne"
     cell = Cell(Buffer("file:///a.qmd", text, 0), "markdown")
-    document = Document("file:///a.qmd", None, [cell])
+    document = OpenFile("file:///a.qmd", None, [cell])
     place = document.place(cell, Point(9, 2))
     assert (place.language.name, place.above, place.line, place.below) == ("r", "a <- 1\n", "c <- a", "d\ne")
     assert [row for row in range(14) if document.place(cell, Point(row, 0))] == [2, 6, 9, 10, 13]
@@ -136,7 +136,7 @@ def test_a_chunk_sees_the_chunks_of_its_language_and_no_prose():
 
 def test_the_remembered_context_equals_a_fresh_one():
     chance, cell = random.Random(3), Cell(Buffer("file:///a.py", "a\nb\nc", 0), "python")
-    buffer, document = cell.buffer, Document("file:///a.py", None, [cell])
+    buffer, document = cell.buffer, OpenFile("file:///a.py", None, [cell])
     for _ in range(2000):
         start, end = (buffer.point(row, chance.randint(0, 2)) for row in [chance.randint(0, 2)] * 2)
         buffer.replace(start, end, chance.choice(["x", "y", "", "\n" * (len(buffer.lines) < 30)]))

@@ -7,18 +7,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import stenocode
+from stenocode import settings
 from stenocode.bundles.manifest import read_manifest, write_manifest
 from stenocode.corpus.snapshot import Snapshot
-
-PACKAGE = Path(stenocode.__file__).parent
 
 
 @cache
 def code_version() -> str:
     """The release, and a digest of the source, which tells apart checkouts between releases."""
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(PACKAGE.rglob("*.py"))))
-    return f"{stenocode.__version__}+{digest.hexdigest()[:12]}"
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(settings.PACKAGE.rglob("*.py"))))
+    return f"{settings.VERSION}+{digest.hexdigest()[:12]}"
 
 
 def describe(snapshot: Snapshot, **settings: Any) -> dict[str, Any]:

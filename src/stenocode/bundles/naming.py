@@ -12,7 +12,7 @@ from typing import Any
 
 from stenocode import storage
 from stenocode.repos import git, identity, spellings
-from stenocode.repos.identity import Place
+from stenocode.repos.identity import Location
 
 BASE = "steno-base"
 GATES = "steno-gates"
@@ -65,13 +65,13 @@ def read(champion: Path) -> Record:
         return Record(name)
 
 
-def held_commits(chain: Sequence[Place], records: Sequence[Record]) -> set[str]:
+def held_commits(chain: Sequence[Location], records: Sequence[Record]) -> set[str]:
     """Those of the records' commits that the repository has."""
     wanted = {commit for record in records for commit in (record.root, record.commit) if commit}
     return git.among(chain[0].directory, wanted) if chain[0].directory and wanted else set()
 
 
-def own(chain: Sequence[Place], records: Sequence[Record]) -> list[Record]:
+def own(chain: Sequence[Location], records: Sequence[Record]) -> list[Record]:
     """The models that were built from this repository, under any id. The one to use comes first."""
     ids, held = identity.addresses(chain), held_commits(chain, records)
 
@@ -97,7 +97,7 @@ def own(chain: Sequence[Place], records: Sequence[Record]) -> list[Record]:
     return list(dict.fromkeys([*found, *filter(has_moved_here, records)]))
 
 
-def kin(chain: Sequence[Place], records: Sequence[Record]) -> list[Record]:
+def kin(chain: Sequence[Location], records: Sequence[Record]) -> list[Record]:
     """The models that were built from a commit which this repository has: it may be a fork, or have a new address."""
     held = held_commits(chain, records)
     return [record for record in records if record.commit in held]

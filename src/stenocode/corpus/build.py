@@ -9,7 +9,7 @@ import polars as pl
 from stenocode import progress, storage
 from stenocode.corpus import repositories, shards, snapshot_writer, store, workers
 from stenocode.corpus.listing import printable
-from stenocode.corpus.repositories import Job, Survey
+from stenocode.corpus.repositories import Survey, Visit
 from stenocode.corpus.snapshot import Snapshot
 from stenocode.errors import StenoError
 from stenocode.repos import credentials, identity, sources
@@ -35,7 +35,7 @@ def _find(given: Sequence[Source], crawl: Crawl) -> tuple[list[Source], list[Ski
     return [unique[key] for key in sorted(unique)], [item for item in found if isinstance(item, Skipped)]
 
 
-def _survey(jobs: Sequence[Job], cluster: workers.Spread | None) -> Iterator[Survey | Skipped]:
+def _survey(jobs: Sequence[Visit], cluster: workers.Spread | None) -> Iterator[Survey | Skipped]:
     # Credentials that came in a URL stay on this machine.
     far = {job for job in jobs if job.source.is_remote and not credentials.given_with(job.source.address)}
     yield from workers.threads(repositories.survey, [job for job in jobs if job not in far])
@@ -43,7 +43,7 @@ def _survey(jobs: Sequence[Job], cluster: workers.Spread | None) -> Iterator[Sur
     yield from spread(repositories.survey, [job for job in jobs if job in far])
 
 
-def _read(jobs: Sequence[Job], cluster: workers.Spread | None) -> tuple[list[Survey], list[Skipped]]:
+def _read(jobs: Sequence[Visit], cluster: workers.Spread | None) -> tuple[list[Survey], list[Skipped]]:
     with progress.bar("Checking repositories", len(jobs)) as advance:
         results = []
         for result in _survey(jobs, cluster):
@@ -96,7 +96,7 @@ def build(
     places = sorted({source.address if source.is_remote else source.key for source in given})
     request = hashlib.sha256(ascii((places, crawl)).encode()).hexdigest()[:16]
     with storage.locked("corpus"):
-        jobs = [Job(source, store.folder(), identity.github_api()) for source in found]
+        jobs = [Visit(source, store.folder(), identity.github_api()) for source in found]
         files: dict[str, list[str] | None] = {job.folder.name: None for job in jobs}
         store.begin(request, files)
         surveys, failed = _read(jobs, cluster)

@@ -8,7 +8,7 @@ from typing import Any
 
 from stenocode.corpus import licences
 from stenocode.corpus.github_client import Client, Refused
-from stenocode.corpus.github_search import Search
+from stenocode.corpus.github_search import RepositorySearch
 from stenocode.errors import StenoError
 from stenocode.repos import credentials, identity
 from stenocode.repos.sources import Crawl, Skipped, Source
@@ -112,7 +112,7 @@ def find(names: Sequence[str], crawl: Crawl) -> Iterator[Source | Skipped]:
         except Refused as refusal:
             raise StenoError(f"GitHub cannot list {owner} ({refusal}); check the name and GITHUB_TOKEN.") from None
     for query in crawl.queries:
-        search = Search(client, query, most_starred_first=crawl.limit is not None)
+        search = RepositorySearch(client, query, most_starred_first=crawl.limit is not None)
         chosen = crawl.any_licence or re.search(r"(?<!\S)license:", query)
         allowed = (repository for repository in search if chosen or _licence(repository) in licences.PERMISSIVE)
         try:

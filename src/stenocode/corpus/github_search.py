@@ -41,7 +41,7 @@ def created_range(query: str) -> tuple[str, datetime, datetime]:
     return " ".join(_CREATED.sub("", query).split()), low, high
 
 
-class Search:
+class RepositorySearch:
     """Iterate for the results. Afterwards `complete` tells whether GitHub gave them all."""
 
     def __init__(self, client: Client, query: str, most_starred_first: bool) -> None:

@@ -18,7 +18,7 @@ _MANIFEST = "manifest.json"
 
 
 @dataclass(frozen=True)
-class Job:
+class Visit:
     source: Source
     store: Path
     github_api: str
@@ -43,7 +43,9 @@ class Survey:
     changed: bool = False
 
 
-def _record(job: Job, root: Path, commit: str | None, found: listing.Listing, history: list[str], tree: bool) -> Survey:
+def _record(
+    job: Visit, root: Path, commit: str | None, found: listing.Listing, history: list[str], tree: bool
+) -> Survey:
     planned = shards.plan(root, commit if tree else None, found.entries, job.folder)
     name = hashlib.sha256(ascii(sorted(found.dropped)).encode()).hexdigest()[:24]
     unread = job.folder / f"unread-{name}.parquet"
@@ -55,14 +57,14 @@ def _record(job: Job, root: Path, commit: str | None, found: listing.Listing, hi
     return Survey(job.source, id, commit, found.licence, history, parts, unread, pending, bool(pending))
 
 
-def _remember(job: Job, survey: Survey) -> Survey:
+def _remember(job: Visit, survey: Survey) -> Survey:
     manifest = {"recipe": shards.RECIPE, "commit": survey.commit, "licence": survey.licence, "history": survey.history}
     names = {"parts": [part.name for part in survey.parts], "unread": survey.unread.name}
     storage.write_json(job.folder / _MANIFEST, manifest | names)
     return survey
 
 
-def _remembered(job: Job, commit: str) -> Survey | None:
+def _remembered(job: Visit, commit: str) -> Survey | None:
     """The survey of an earlier run, if it was of this commit and was finished."""
     if not (job.folder / _MANIFEST).exists():
         return None
@@ -76,7 +78,7 @@ def _remembered(job: Job, commit: str) -> Survey | None:
     return Survey(job.source, id, commit, known["licence"], known["history"], parts, unread)
 
 
-def _of_git_directory(job: Job, directory: Path, history: Path, absent: Drop) -> Survey | None:
+def _of_git_directory(job: Visit, directory: Path, history: Path, absent: Drop) -> Survey | None:
     if (commit := job.source.commit or git.head(directory)) is None:
         return None
     if known := _remembered(job, commit):
@@ -90,7 +92,7 @@ def _of_git_directory(job: Job, directory: Path, history: Path, absent: Drop) ->
     return survey if incomplete else _remember(job, survey)
 
 
-def _of_folder(job: Job, root: Path) -> Survey:
+def _of_folder(job: Visit, root: Path) -> Survey:
     checkout = identity.checkout_of(root)
     commit, history = None, []
     if checkout and (directory := git_folders.git_directory(checkout)):
@@ -102,7 +104,7 @@ def _of_folder(job: Job, root: Path) -> Survey:
     return _record(job, root, commit, listing.of_folder(root, checkout, job.store.parent), history, tree=False)
 
 
-def _of_remote(job: Job) -> Survey | None:
+def _of_remote(job: Visit) -> Survey | None:
     url = job.source.address
     login = credentials.login_for(url, job.github_api)
     if (head := git.remote_head(url, login)) is None:
@@ -125,7 +127,7 @@ def unreadable(source: Source, cause: object) -> Skipped:
     return Skipped(source.name, f"Cannot read {source.name} ({cause}); {step}.")
 
 
-def survey(job: Job) -> Survey | Skipped:
+def survey(job: Visit) -> Survey | Skipped:
     """List a local repository, or fetch and read a remote one. A bad repository is an answer, not an error."""
     source, path = job.source, Path(job.source.address)
     try:

@@ -10,7 +10,7 @@ import polars as pl
 
 from stenocode import storage
 from stenocode.datasets import typists
-from stenocode.datasets.code_lines import OTHER, Event, Row, code_rows, events
+from stenocode.datasets.code_lines import OTHER, CompletionSite, Row, code_rows, events
 from stenocode.datasets.documents import Document, grouped, shuffle_key
 from stenocode.languages import LANGUAGES
 from stenocode.languages.tokens import COMMENT, SPACE, STRING, WORD
@@ -84,7 +84,7 @@ def _lines(
         above.update(row.words)
 
 
-def _completion(document: Document, event: Event, rng: random.Random) -> Case:
+def _completion(document: Document, event: CompletionSite, rng: random.Random) -> Case:
     return "complete", event.group, document.text[: event.offset], typed_prefix(event.word, rng), event.word
 
 

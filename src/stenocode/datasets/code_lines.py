@@ -44,7 +44,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Event:
+class CompletionSite:
     offset: int
     word: str
     group: str
@@ -80,7 +80,7 @@ def _group(previous: str, following: str, callee: str | None, starts_line: bool)
     return "argument" if callee and previous in ("(", ",") else "new line" if starts_line else OTHER
 
 
-def events(text: str, language: Language) -> Iterator[Event]:
+def events(text: str, language: Language) -> Iterator[CompletionSite]:
     """Every name and keyword of 2 or more characters."""
     significant, offset, starts_line = [], 0, True
     for kind, token in language.lex(text):
@@ -96,7 +96,9 @@ def events(text: str, language: Language) -> Iterator[Event]:
     for index, (offset, kind, token, starts_line) in enumerate(significant):
         if kind == WORD and len(token) > 1:
             following = significant[index + 1][2] if index + 1 < len(significant) else ""
-            yield Event(offset, token, classify(previous, following, callees[-1] if callees else None, starts_line))
+            yield CompletionSite(
+                offset, token, classify(previous, following, callees[-1] if callees else None, starts_line)
+            )
         elif token in ("(", "[", "{"):
             is_call = token == "(" and previous_kind == WORD and previous not in language.keywords
             callees.append(previous if is_call else None)

@@ -8,9 +8,9 @@ from stenocode.languages.tokens import STRING
 from stenocode.privacy import calls, labels, names
 from stenocode.privacy.calls import Call
 from stenocode.privacy.names import CERTAIN, LIKELY, NONE, POSSIBLE
-from stenocode.privacy.syntax import Node, is_keyword
+from stenocode.privacy.syntax import Term, is_keyword
 
-Item: TypeAlias = Sequence[Node]
+Item: TypeAlias = Sequence[Term]
 
 _USER = re.compile(
     r"(?i)root|admin|sa|postgres|administrator|\w+admin|(?:svc|service|deploy|etl)\w*|[\w.+-]+@[\w.-]+\.[a-z]+"

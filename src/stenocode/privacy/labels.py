@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from stenocode.languages.tokens import STRING, WORD
 from stenocode.privacy import names, values
 from stenocode.privacy.names import CERTAIN, LIKELY, NONE
-from stenocode.privacy.syntax import DOTS, GROUP, Node, items
+from stenocode.privacy.syntax import DOTS, GROUP, Term, items
 
 # Members and keywords that stand for the value of whatever holds them.
 ITS_VALUE = re.compile(
@@ -19,7 +19,7 @@ _TEMPLATE = re.compile(r"://[^\s:/]{0,60}+:(?:%s|\{\w*+\})@|(?i:password|pwd|sec
 _PROMPTS = re.compile(r"(?:raw_)?input|prompt|read[lL]ine|(?:get|find)_?[bB]y\w+")
 
 
-def of_token(node: Node) -> int:
+def of_token(node: Term) -> int:
     """The level of a name, or of a string that is one."""
     if node.kind == WORD:
         return names.level(node.text)
@@ -29,7 +29,7 @@ def of_token(node: Node) -> int:
     return NONE if is_value else names.level(node.text.partition(" <")[0])
 
 
-def of_expression(nodes: Sequence[Node]) -> int:
+def of_expression(nodes: Sequence[Term]) -> int:
     """The level of the thing that an expression ends by naming."""
     if len(nodes) > 1 and _PROMPTS.fullmatch(nodes[-2].mark) and any("assword" in n.text for n in nodes[-1].inside):
         return CERTAIN
@@ -49,12 +49,12 @@ def of_expression(nodes: Sequence[Node]) -> int:
     return NONE
 
 
-def of_template(node: Node) -> int:
+def of_template(node: Term) -> int:
     """The level of what fills a string such as "password=%s". Its other fields are filled alongside."""
     return LIKELY if node.kind == STRING and _TEMPLATE.search(node.text) else NONE
 
 
-def of_continuation(before: Node) -> int:
+def of_continuation(before: Term) -> int:
     """The level of what is joined to a string such as "password=" or "Bearer "."""
     lead = before.kind == STRING and _LEADS_IN.search(before.text[-64:])
     return names.level(lead[1] or lead[2] or "password") if lead else NONE

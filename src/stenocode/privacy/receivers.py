@@ -11,7 +11,7 @@ from stenocode.languages import Language
 from stenocode.languages.tokens import NUMBER, STRING, WORD
 from stenocode.privacy import arguments, calls, labels, names, values
 from stenocode.privacy.names import CERTAIN, LIKELY, NONE, POSSIBLE
-from stenocode.privacy.syntax import DOTS, GROUP, Node, colon, is_keyword, items, parse, split
+from stenocode.privacy.syntax import DOTS, GROUP, Term, colon, is_keyword, items, parse, split
 from stenocode.privacy.values import Span
 
 _ASSIGNS = frozenset(("=", "<-", "<<-", ":=", "+=", "||=", "??=", "%<-%"))
@@ -22,7 +22,7 @@ _PAIR_IN_FIELD = re.compile(r"""\(b?["'][\w.@-]{1,60}+:([^\s"'${}<]{1,100}+)["']
 _SHORTEST_KEY_BYTES = 16
 
 
-def _unbracketed(side: Sequence[Node]) -> list[list[Node]]:
+def _unbracketed(side: Sequence[Term]) -> list[list[Term]]:
     """The items of `a, b`, of `const [a, b]` and of `c(a, b)`."""
     is_wrapped = 0 < len(side) < 3 and side[-1].kind == GROUP and side[0].kind in (GROUP, WORD)
     return items(side[-1].inside if is_wrapped else side)
@@ -43,7 +43,7 @@ class Reader:
         self._returned = NONE
         self._block(parse(text, start, self._language), NONE)
 
-    def _block(self, nodes: Sequence[Node], level: int, bracket: str = "") -> None:
+    def _block(self, nodes: Sequence[Term], level: int, bracket: str = "") -> None:
         for _, statement in split(nodes, (";",)):
             if not statement or self._unpacks(statement, bracket):
                 continue
@@ -54,7 +54,7 @@ class Reader:
             for given in arguments.of_list(listed, level, bracket):
                 self._item(*given)
 
-    def _unpacks(self, statement: Sequence[Node], bracket: str) -> bool:
+    def _unpacks(self, statement: Sequence[Term], bracket: str) -> bool:
         """Reads `user, password = "bo", "x"`, if this is such a statement."""
         sides = split(statement, _ASSIGNS)
         if len(sides) != 2:
@@ -71,7 +71,7 @@ class Reader:
             self._expression(value, labels.of_expression(target))
         return True
 
-    def _item(self, item: Sequence[Node], level: int, passes: bool) -> None:
+    def _item(self, item: Sequence[Term], level: int, passes: bool) -> None:
         """An expression or an assignment, with the level of the list or the call that holds it."""
         *targets, value = (run for _, run in split(item, _ASSIGNS))
         if self._language.name == "r":
@@ -97,7 +97,7 @@ class Reader:
             self.carriers.add(value[0].text)
         self._expression(value, level)
 
-    def _expression(self, nodes: Sequence[Node], level: int) -> None:
+    def _expression(self, nodes: Sequence[Term], level: int) -> None:
         """Conditions have no level. Branches and fallbacks have that of the whole, or of what they stand in for."""
         operands = [*split(nodes, _CHOOSES), ("", [])]
         earlier = NONE
@@ -119,7 +119,7 @@ class Reader:
             elif before == "?" and labels.of_expression(operand) == earlier:  # `password ? password : "x"`
                 level = max(level, earlier)
 
-    def _chain(self, nodes: Sequence[Node], level: int) -> None:
+    def _chain(self, nodes: Sequence[Term], level: int) -> None:
         """Names, calls and literals, joined by dots or arithmetic."""
         for index, node in enumerate(nodes):
             if node.kind not in (GROUP, STRING):
@@ -139,13 +139,13 @@ class Reader:
             if method and method[0].mark in ("%", "."):
                 level = max(level, labels.of_template(node))
 
-    def _string(self, node: Node, level: int) -> None:
+    def _string(self, node: Term, level: int) -> None:
         if level and values.is_secret(node.text, level):
             self.spans.append(node.span)
         elif level >= LIKELY and (pair := _PAIR_IN_FIELD.search(node.text)):
             self.spans.append((node.start + pair.start(1), node.start + pair.end(1)))
 
-    def _group(self, nodes: Sequence[Node], index: int, level: int) -> None:
+    def _group(self, nodes: Sequence[Term], index: int, level: int) -> None:
         node, previous = nodes[index], nodes[index - 1]
         if not index or previous.kind not in (WORD, GROUP, STRING):
             self._block(node.inside, level, node.mark)
@@ -164,7 +164,7 @@ class Reader:
         else:
             self._block(node.inside, level, node.mark)
 
-    def _call(self, nodes: Sequence[Node], index: int, level: int) -> None:
+    def _call(self, nodes: Sequence[Term], index: int, level: int) -> None:
         function, inside = nodes[index - 1].text, nodes[index].inside
         before = nodes[index - 2].mark if index > 1 else ""
         if before == "def" or any(node.mark in ("{", "throws") for node in nodes[index + 1 : index + 2]):

@@ -23,13 +23,13 @@ _RAW = re.compile(r"""[rR]["']-*+[(\[{]""")
 
 
 @dataclass(slots=True)
-class Node:
+class Term:
     """A token, or a pair of brackets. The `text` of a string is what its quotes hold, and `start` is where."""
 
     kind: int
     text: str
     start: int
-    inside: Sequence["Node"] = ()
+    inside: Sequence["Term"] = ()
     mark: str = ""  # The text again, unless this is a string: "=" in quotes is no operator.
 
     @property
@@ -37,18 +37,18 @@ class Node:
         return self.start, self.start + len(self.text)
 
 
-def _string(token: str, start: int, language: Language) -> Node:
+def _string(token: str, start: int, language: Language) -> Term:
     if token[0] == "`" and language.name == "r":
-        return Node(WORD, token.strip("`"), start + 1)
+        return Term(WORD, token.strip("`"), start + 1)
     if token[0] == "/":
-        return Node(OPERATOR, "", start)  # A regular expression.
+        return Term(OPERATOR, "", start)  # A regular expression.
     if language.name == "r" and (raw := _RAW.match(token)):
-        return Node(STRING, token[raw.end() : 1 - raw.end()], start + raw.end())
+        return Term(STRING, token[raw.end() : 1 - raw.end()], start + raw.end())
     first, last = content(token, 0)
-    return Node(STRING, token[first:last], start + first)
+    return Term(STRING, token[first:last], start + first)
 
 
-def _breaks(previous: Node, kind: int, token: str) -> bool:
+def _breaks(previous: Term, kind: int, token: str) -> bool:
     """Whether a line break between two tokens ends a statement."""
     if previous.kind == OPERATOR and previous.mark not in _ENDS_VALUE or previous.mark in _JOINING_WORDS:
         return False
@@ -57,24 +57,24 @@ def _breaks(previous: Node, kind: int, token: str) -> bool:
     return token not in ("or", "and", "else", "in") and not previous.kind == kind == STRING
 
 
-def _is_prose(previous: Node, token: str, start: int) -> bool:
+def _is_prose(previous: Term, token: str, start: int) -> bool:
     """What follows an apostrophe in a comment that is read as code, or a docstring in another language's lexer."""
     if previous.kind == STRING:
         return not previous.text and previous.start == start - 1
     return previous.span[1] == start and bool(_APOSTROPHE.match(token))
 
 
-def _is_attribute(nodes: Sequence[Node]) -> bool:
+def _is_attribute(nodes: Sequence[Term]) -> bool:
     """Whether the name before an equals sign is an attribute in JSX, where no commas stand between them."""
     if len(nodes) < 3 or nodes[-1].kind != WORD:
         return False
     return nodes[-3].mark == "<" or nodes[-3].mark == "=" and (nodes[-2].kind == STRING or nodes[-2].mark == "{")
 
 
-def parse(text: str, start: int, language: Language) -> list[Node]:
+def parse(text: str, start: int, language: Language) -> list[Term]:
     """Every statement ends in a semicolon. The text may begin or end inside brackets."""
-    top: list[Node] = []
-    nodes, stack = top, list[tuple[list[Node], str]]()
+    top: list[Term] = []
+    nodes, stack = top, list[tuple[list[Term], str]]()
     is_python, bracket, broken, in_header, flattened = language.name == "python", "", False, False, 0
     for kind, token in language.lex(text):
         at, start = start, start + len(token)
@@ -86,22 +86,22 @@ def parse(text: str, start: int, language: Language) -> list[Node]:
                 nodes.pop()
             continue
         if broken and (not bracket or bracket == "{" and not is_python) and _breaks(nodes[-1], kind, token):
-            nodes.append(Node(OPERATOR, ";", at, (), ";"))
+            nodes.append(Term(OPERATOR, ";", at, (), ";"))
         broken = False
         if kind == STRING and nodes and _is_prose(nodes[-1], token, at):
-            nodes.append(Node(OPERATOR, ";", at, (), ";"))
+            nodes.append(Term(OPERATOR, ";", at, (), ";"))
         elif kind == STRING:
             nodes.append(_string(token, at, language))
         elif kind != OPERATOR:
             if is_python and not bracket and (not nodes or nodes[-1].mark == ";"):
                 in_header = token in _BLOCKS
-            nodes.append(Node(kind, token, at, (), token))
+            nodes.append(Term(kind, token, at, (), token))
         elif token in _OPEN:
             if len(stack) == _DEEPEST:
                 flattened += 1
                 continue
-            inside: list[Node] = []
-            nodes.append(Node(GROUP, token, at, inside, token))
+            inside: list[Term] = []
+            nodes.append(Term(GROUP, token, at, inside, token))
             stack.append((nodes, bracket))
             nodes, bracket = inside, token
         elif token in _CLOSE:
@@ -110,22 +110,22 @@ def parse(text: str, start: int, language: Language) -> list[Node]:
             elif stack:
                 nodes, bracket = stack.pop()
             else:
-                nodes.append(Node(OPERATOR, ";", at, (), ";"))
+                nodes.append(Term(OPERATOR, ";", at, (), ";"))
         elif token == "=" and language.name == "javascript" and _is_attribute(nodes):
-            nodes[-1:] = Node(OPERATOR, ",", at, (), ","), nodes[-1], Node(kind, token, at, (), token)
+            nodes[-1:] = Term(OPERATOR, ",", at, (), ","), nodes[-1], Term(kind, token, at, (), token)
         elif token in ("/>", ">") and nodes and nodes[-1].kind == STRING:
-            nodes.append(Node(OPERATOR, ",", at, (), ","))
+            nodes.append(Term(OPERATOR, ",", at, (), ","))
         elif token == ":" and in_header and not bracket:
-            nodes.append(Node(OPERATOR, ";", at, (), ";"))
+            nodes.append(Term(OPERATOR, ";", at, (), ";"))
             in_header = False
         else:
-            nodes.append(Node(kind, token, at, (), token))
+            nodes.append(Term(kind, token, at, (), token))
     return top
 
 
-def split(nodes: Sequence[Node], marks: Container[str]) -> list[tuple[str, list[Node]]]:
+def split(nodes: Sequence[Term], marks: Container[str]) -> list[tuple[str, list[Term]]]:
     """The runs between these operators, each with the operator before it."""
-    run: list[Node] = []
+    run: list[Term] = []
     runs = [("", run)]
     for node in nodes:
         if node.mark in marks:
@@ -136,12 +136,12 @@ def split(nodes: Sequence[Node], marks: Container[str]) -> list[tuple[str, list[
     return runs
 
 
-def is_keyword(item: Sequence[Node]) -> bool:
+def is_keyword(item: Sequence[Term]) -> bool:
     """Whether it is `name=value` or `name: value`."""
     return len(item) > 1 and item[1].mark in ("=", ":")
 
 
-def colon(item: Sequence[Node]) -> int | None:
+def colon(item: Sequence[Term]) -> int | None:
     """The index of the colon after a key or before a type. That of a conditional or a lambda is none."""
     for index, node in enumerate(item[:8]):
         if node.mark in (":", "?", "lambda"):
@@ -149,5 +149,5 @@ def colon(item: Sequence[Node]) -> int | None:
     return None
 
 
-def items(nodes: Sequence[Node]) -> list[list[Node]]:
+def items(nodes: Sequence[Term]) -> list[list[Term]]:
     return [run for _, run in split(nodes, (",",)) if run]

@@ -13,12 +13,11 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.models.model import ModelInfo
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-from stenocode import storage
+from stenocode import settings, storage
 from stenocode.bundles import bundle_files, local_models
 from stenocode.registry import tracking
 from stenocode.registry.checkup import Unusable
 
-PACKAGE = Path(__file__).parents[1]
 _BUNDLE = "artifacts/bundle"
 _UPLOAD_SECONDS = 6 * 3600  # For so long, files with no version may be another machine's upload.
 
@@ -62,7 +61,7 @@ def drop_unshared() -> None:
 def log_model(name: str, folder: Path, entry: Path, requirements: Sequence[str], run_id: str, work: Path) -> ModelInfo:
     """Log a pyfunc model that carries our code. MLflow would copy the bundle twice, so it gets it afterwards."""
     code, bundle = work / "stenocode", work / "upload" / _BUNDLE
-    shutil.copytree(PACKAGE, code, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(settings.PACKAGE, code, ignore=shutil.ignore_patterns("__pycache__"))
     storage.write_json(bundle / bundle_files.RECEIPT, {"origin": run_id, "files": bundle_files.contents(folder)})
     model: ModelInfo = mlflow.pyfunc.log_model(
         name=name,

@@ -7,7 +7,10 @@ import tempfile
 from pathlib import Path
 
 from stenocode.bundles import naming
+from stenocode.engine.engine import Engine, Switches
 from stenocode.errors import StenoError
+from stenocode.gates.gate import Gate
+from stenocode.languages import LANGUAGES
 
 _SECONDS = 300
 
@@ -22,12 +25,8 @@ class TooNew(Unusable):
 
 def _try_out(name: str, folder: Path) -> None:
     if name == naming.GATES:
-        from stenocode.gates.gate import Gate
-
         Gate.load(folder)
         return
-    from stenocode.engine.engine import Engine, Switches
-    from stenocode.languages import LANGUAGES
 
     engine, above = Engine(folder, Switches(cascade=False)), "total = 1\n"  # The backbone has to answer too.
     answers = [engine.complete(f"{above}x = to", language) for language in LANGUAGES]

@@ -1,22 +1,21 @@
 """Loss curves in MLflow, as they are made."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 
-from stenocode.training.backbone.launch import Log
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param
+
+from stenocode.registry import tracking
 
 EXPERIMENT = "steno-training"
 
 
 @contextmanager
-def logged(name: str, parameters: Mapping[str, object]) -> Iterator[Log]:
+def logged(name: str, parameters: Mapping[str, object]) -> Iterator[Callable[[dict[str, float], int], None]]:
     """A log whose run starts with its first point, so that a backbone that is not trained leaves none."""
-    from mlflow import MlflowClient
-    from mlflow.entities import Metric, Param
-
-    from stenocode.registry import tracking
 
     @cache
     def run() -> tuple[MlflowClient, str]:

@@ -1,4 +1,7 @@
-"""The entry point of steno-gates in MLflow. A row has features by name, and the answer has both decisions."""
+"""The script that MLflow stores with each gate, and runs to load it.
+
+A stored copy may run against a later Stenocode, so what it imports is part of the format.
+"""
 
 from pathlib import Path
 from typing import Any

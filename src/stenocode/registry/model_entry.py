@@ -1,4 +1,7 @@
-"""The script that MLflow stores with each version and runs to load it."""
+"""The script that MLflow stores with each typing model, and runs to load it.
+
+A stored copy may run against a later Stenocode, so what it imports is part of the format.
+"""
 
 from pathlib import Path
 from typing import Any

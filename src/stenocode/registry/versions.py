@@ -15,6 +15,7 @@ from stenocode.errors import StenoError
 from stenocode.registry import artifacts, checkup, tracking
 from stenocode.registry.tracking import CHAMPION
 
+ENTRIES = Path(__file__).parent  # Has the scripts that MLflow stores with a version, and runs to load it.
 _SERVING = ("mlflow", "numpy", "onnxruntime", "platformdirs", "tokenizers")
 
 # The tags of a version.
@@ -36,7 +37,7 @@ def turn(name: str) -> AbstractContextManager[None]:
 def register(
     name: str,
     folder: Path,
-    entry: Path | str = artifacts.PACKAGE / "registry" / "pyfunc.py",
+    entry: Path | str = ENTRIES / "model_entry.py",
     metrics: Mapping[str, float] | None = None,
     params: Mapping[str, Any] | None = None,
     report: Path | None = None,

@@ -10,7 +10,7 @@ from stenocode.gates.gate import NAME, Champion, Gate
 from stenocode.registry import versions
 from stenocode.training.gates import report
 
-_ENTRY = Path(__file__).with_name("pyfunc.py")
+_ENTRY = versions.ENTRIES / "gate_entry.py"
 _NEEDS = ("mlflow", "numpy", "platformdirs")
 
 

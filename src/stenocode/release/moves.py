@@ -19,7 +19,7 @@ from stenocode.corpus import github
 from stenocode.corpus.snapshot import Repository
 from stenocode.registry import tracking, versions
 from stenocode.repos import credentials, git, identity, spellings
-from stenocode.repos.identity import Place
+from stenocode.repos.identity import Location
 
 _TAG = "repository"  # Of a registered model: its record, for other machines.
 
@@ -37,7 +37,7 @@ def records() -> list[Record]:
     return found
 
 
-def _url(id: str, like: Place) -> str:
+def _url(id: str, like: Location) -> str:
     """An id's URL, in the form of one that works if they are on one host."""
     (host, _, path), (our_host, _, our_path) = id.partition("/"), like.id.partition("/")
     if like.is_url and host == our_host and our_path in like.location.lower():
@@ -45,7 +45,7 @@ def _url(id: str, like: Place) -> str:
     return f"https://{id}"
 
 
-def _leads_here(old: str, chain: Sequence[Place]) -> bool | None:
+def _leads_here(old: str, chain: Sequence[Location]) -> bool | None:
     """Whether an old address gives the repository that the chain ends in. None if either gives nothing."""
     ours = chain[-1]
     if os.path.isabs(old):
@@ -60,7 +60,7 @@ def _leads_here(old: str, chain: Sequence[Place]) -> bool | None:
     return None if refs is None else refs == theirs
 
 
-def _has_taken_over(record: Record, chain: Sequence[Place]) -> bool:
+def _has_taken_over(record: Record, chain: Sequence[Location]) -> bool:
     """The new address answers, and has the commit that the model was built from."""
     url = credentials.hide(chain[-1].location)
     if not record.commit or (chain[-1].is_url and identity.ask(url, "HEAD") is None):
@@ -71,7 +71,7 @@ def _has_taken_over(record: Record, chain: Sequence[Place]) -> bool:
         return git.remote_has(url, credentials.login_for(url, identity.github_api()), record.commit, work)
 
 
-def _was_learned_here(record: Record, chain: Sequence[Place]) -> bool:
+def _was_learned_here(record: Record, chain: Sequence[Location]) -> bool:
     """Its champion is this very working tree's, so it stays with that, wherever the old remote leads."""
     with tracking.registry() as client:
         champion = tracking.champion(client, record.name)

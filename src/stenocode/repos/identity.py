@@ -66,7 +66,7 @@ def folder_of(source: str | os.PathLike[str]) -> str | os.PathLike[str]:
     return checkout_of(path) or source
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     """A URL, or a folder on this machine."""
 
     location: str
@@ -91,21 +91,21 @@ def _remote(directory: Path) -> tuple[str | None, str | None]:
     return (key.removeprefix("remote.").removesuffix(".url"), urls[key]) if key else (None, None)
 
 
-def places(source: str | os.PathLike[str]) -> list[Place]:
+def places(source: str | os.PathLike[str]) -> list[Location]:
     """Where the repository is, then its remote, and that one's remote in turn if it is a folder."""
     name, base = os.fspath(source), Path()
-    found: list[Place] = []
+    found: list[Location] = []
     while len(found) < _MOST_REMOTES:
         if is_remote(name):
             if not os.path.isabs(normalize(name)):
-                return [*found, Place(name)]
+                return [*found, Location(name)]
             name = normalize(name)
         path = (base / os.path.expanduser(name)).resolve()
         # A mistyped name, or a repository that has been deleted, is not the checkout around it.
         top = checkout_of(path) if path.is_dir() and not is_git_directory(path) else None
         directory = git_directory(top) if top else path
         if directory is None or not (top or is_git_directory(path)):
-            return [*found, Place(str(path))]
+            return [*found, Location(str(path))]
         shared = common_directory(directory)
         base = shared.parent if shared.name == ".git" else shared
         if (seen := next((at for at, place in enumerate(found) if place.location == str(base)), None)) is not None:
@@ -113,14 +113,14 @@ def places(source: str | os.PathLike[str]) -> list[Place]:
             return found[: next((at + 1 for at in range(seen, len(found)) if not found[at].is_checked_out), None)]
         remote, url = _remote(shared)
         has_tree = top is not None or base != shared or (url is not None and (shared / "worktrees").is_dir())
-        found.append(Place(str(base), shared, remote, has_tree))
+        found.append(Location(str(base), shared, remote, has_tree))
         if url is None:
             break
         name = url
     return found
 
 
-def _spelled(place: Place) -> list[str]:
+def _spelled(place: Location) -> list[str]:
     if not place.is_url or place.location.startswith("github:"):
         return [place.id]
     if not is_remote(url := spellings.written_out(place.location)) or os.path.isabs(real := normalize(url)):
@@ -130,7 +130,7 @@ def _spelled(place: Place) -> list[str]:
     return [real, place.id] if "." not in host or real_host in host else [place.id, real]
 
 
-def addresses(chain: Sequence[Place]) -> list[str]:
+def addresses(chain: Sequence[Location]) -> list[str]:
     """Every id that these places go by. The first is the repository's own: that of the end of the chain."""
     return list(dict.fromkeys(id for place in reversed(chain) for id in _spelled(place)))
 

@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-from stenocode.corpus.snapshot import Snapshot
 from stenocode.errors import StenoError
 from stenocode.repos import credentials, git, git_folders, identity
 from stenocode.repos.sources import Source
@@ -21,11 +20,11 @@ def whole(source: str) -> str:
     return source if top in (None, path) else str(top)
 
 
-def _url(place: identity.Place) -> str:
+def _url(place: identity.Location) -> str:
     return credentials.hide(place.location) if place.is_url else Path(place.location).as_uri()
 
 
-def _last_fetched(place: identity.Place) -> str | None:
+def _last_fetched(place: identity.Location) -> str | None:
     """The remote's default branch as the checkout last saw it."""
     assert place.directory and place.remote
     if not place.is_checked_out:
@@ -35,7 +34,7 @@ def _last_fetched(place: identity.Place) -> str | None:
     return default or (next(filter(None, usual)) if len(set(filter(None, usual))) == 1 else None)
 
 
-def _at_default_branch(source: str, origin: identity.Place) -> str:
+def _at_default_branch(source: str, origin: identity.Location) -> str:
     """Where HEAD leads nowhere, the corpus would take some other branch."""
     if origin.location.startswith("github:"):
         return source
@@ -73,10 +72,10 @@ def of(source: str) -> str | Source:
     raise Unpublished(f"The default branch of {url} cannot be read; push to it, or check your access.")
 
 
-def refuse_if_behind(pinned: Source, snapshot: Snapshot, champion_commit: str | None) -> None:
+def refuse_if_behind(pinned: Source, lacks_files: bool, champion_commit: str | None) -> None:
     """What was last fetched may be older than the champion's code, or lack some of its files."""
     is_behind = champion_commit and not git.descends(Path(pinned.address), str(pinned.commit), champion_commit)
-    if is_behind or "missing" in snapshot.dropped:
+    if is_behind or lacks_files:
         lack = "is not ahead of the champion" if is_behind else "lacks some files"
         raise Unpublished(f"{pinned.name} does not answer, and what was last fetched from it {lack}; fetch it again.")
 

@@ -97,7 +97,7 @@ class Place:
         return self.above + without_secrets(self.head), f"{without_secrets(self.rest)}\n{self.below}"
 
 
-class Document:
+class OpenFile:
     """A file, which is one cell, or a notebook."""
 
     def __init__(self, uri: str, path: Path | None, cells: list[Cell]) -> None:
@@ -106,11 +106,11 @@ class Document:
         self._scanners: dict[str, Scanner] = {}
         self._context: tuple[object, str, str] | None = None  # Kept while only the caret's line changes.
 
-    def with_text(self, cell: Cell, text: str) -> tuple["Document", Cell]:
+    def with_text(self, cell: Cell, text: str) -> tuple["OpenFile", Cell]:
         """This document as it was when one of its cells had that text, and the cell in it."""
         earlier = copy.copy(cell)
         earlier.buffer = cell.buffer.with_text(text)
-        document = Document(self.uri, self.path, [earlier if other is cell else other for other in self.cells])
+        document = OpenFile(self.uri, self.path, [earlier if other is cell else other for other in self.cells])
         document._scanners = self._scanners
         return document, earlier
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from stenocode.gates.gatekeeper import Gatekeeper
 from stenocode.server.activity import Activity, action_of
 from stenocode.server.buffers import Buffer, Change
-from stenocode.server.expansions import Expansion
+from stenocode.server.expansions import ExpandedLine
 from stenocode.server.offers import Offer
 from stenocode.telemetry.events import Action, Outcome
 
@@ -19,7 +19,7 @@ class Ledger:
         self.keeper = keeper
         self.activity = Activity()
         self.offers: dict[str, Offer] = {}  # By kind: a suggestion and a completion list can be up together.
-        self.expansions: list[Expansion] = []
+        self.expansions: list[ExpandedLine] = []
         self._taken: list[Offer] = []  # Recorded at the next edit that does not remove their text.
         self._clock = clock
 
@@ -67,7 +67,7 @@ class Ledger:
             self.activity.did("dismiss")
             self.withdraw("suggest", dismissed=True)
 
-    def expanded(self, expansion: Expansion) -> None:
+    def expanded(self, expansion: ExpandedLine) -> None:
         for earlier in list(self.expansions):
             if earlier.applied is None or (earlier.buffer, earlier.row) == (expansion.buffer, expansion.row):
                 self._settle(earlier)
@@ -119,7 +119,7 @@ class Ledger:
                 self._settle(expansion)
         return ours
 
-    def _settle(self, expansion: Expansion) -> None:
+    def _settle(self, expansion: ExpandedLine) -> None:
         self.expansions.remove(expansion)
         if expansion.applied is None:
             self.keeper.drop(expansion.event, "stale")

@@ -5,7 +5,7 @@ from stenocode.privacy.secrets import MARKER
 from stenocode.server import expansions, indentation
 from stenocode.server.buffers import Edit, Point
 from stenocode.server.documents import Place
-from stenocode.server.expansions import Expansion
+from stenocode.server.expansions import ExpandedLine
 from stenocode.server.presses import Press, pressed
 from stenocode.server.session import Session
 from stenocode.server.workspace import NO_MODEL, Screen, View
@@ -18,7 +18,7 @@ class Expander:
     def __init__(self, session: Session, screen: Screen) -> None:
         self._session, self._screen = session, screen
         self._ledger, self._keeper = session.ledger, session.ledger.keeper
-        self._latest: Expansion | None = None
+        self._latest: ExpandedLine | None = None
 
     async def expand(self, view: View, caret: Point, mode: str | None) -> Edit | None:
         """The edit that expands the caret's line and opens the next. None if the buffer changed."""
@@ -62,7 +62,7 @@ class Expander:
         self._keeper.typed(1)
         return Edit(Point(expansion.row, 0), line)
 
-    def cyclable(self, view: View, row: int | None, exact: bool = False) -> Expansion | None:
+    def cyclable(self, view: View, row: int | None, exact: bool = False) -> ExpandedLine | None:
         """The expansion on the caret's row, or the one whose key has just opened that row. With no row, the latest."""
         by_row = {each.row: each for each in self._ledger.expansions if each.buffer is view.buffer}
         if row is None:
@@ -96,7 +96,7 @@ class Expander:
                 self._keeper.drop(event, "empty" if len(lines) == 1 else "stale")
                 return typed
             row, now_ms = press.start.row, self._ledger.now_ms()
-            self._latest = Expansion(event, view.buffer, place.language, row, typed, lines, now_ms, typed)
+            self._latest = ExpandedLine(event, view.buffer, place.language, row, typed, lines, now_ms, typed)
             self._ledger.expanded(self._latest)
             self._latest.propose(lines[0])
             return lines[0]

@@ -15,7 +15,7 @@ def ring(typed: str, candidates: list[str]) -> list[str]:
 
 
 @dataclass(eq=False)
-class Expansion:
+class ExpandedLine:
     event: Event
     buffer: Buffer
     language: Language

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from stenocode.languages import Language
 from stenocode.server.buffers import Point
-from stenocode.server.documents import Cell, Document, Place
+from stenocode.server.documents import Cell, OpenFile, Place
 from stenocode.server.syntax import only_closers
 
 OPENERS = "([{,"
@@ -60,7 +60,7 @@ class Opening:
 
 
 def opening(
-    document: Document, cell: Cell, caret: Point, line: str | None = None, openers: str = OPENERS
+    document: OpenFile, cell: Cell, caret: Point, line: str | None = None, openers: str = OPENERS
 ) -> tuple[Opening, Place | None]:
     """How the caret's line is broken, and the place at the end of what stays on it, if that is code.
 

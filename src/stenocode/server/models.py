@@ -45,7 +45,7 @@ class Origin:
 
 
 @dataclass(frozen=True)
-class Model:
+class Served:
     engine: "Engine"
     abbreviations: dict[str, frozenset[str]]
 
@@ -69,17 +69,17 @@ class Models:
     def __init__(self, warn: Callable[[str], None]) -> None:
         self._warn = warn
         self._worker = ThreadPoolExecutor(1, "engine")
-        self._loading: dict[Key, tuple[object, asyncio.Future[Model | None]]] = {}
+        self._loading: dict[Key, tuple[object, asyncio.Future[Served | None]]] = {}
         self._pulls: dict[Path | None, tuple[float, subprocess.Popen[bytes]]] = {}
         # These three belong to the worker.
-        self._models: dict[Key, Model] = {}
+        self._models: dict[Key, Served] = {}
         self._lessons: dict[str, tuple[Origin, dict[str, str]]] = {}
         self._closed: dict[str, None] = {}
 
     def run(self, work: Callable[[], T]) -> "asyncio.Future[T]":
         return asyncio.get_running_loop().run_in_executor(self._worker, work)
 
-    async def serving(self, origin: Origin) -> Model | None:
+    async def serving(self, origin: Origin) -> Served | None:
         """The champion for a document. Asking costs a small file read, so nothing has to watch the folder."""
         self._pull(origin.folder)
         layer_name, layer = next(
@@ -127,21 +127,21 @@ class Models:
         for _, process in self._pulls.values():
             process.terminate()
 
-    async def _load(self, key: Key, folder: Path, layer: Path | None) -> Model | None:
+    async def _load(self, key: Key, folder: Path, layer: Path | None) -> Served | None:
         try:
             return await self.run(lambda: self._open(key, folder, layer))
         except Exception as error:  # Whatever is wrong with a new version, the one before it still works.
             self._warn(f"Stenocode could not load {key[0]} and goes on without that version: {error}")
             return self._models.get(key)
 
-    def _open(self, key: Key, folder: Path, layer: Path | None) -> Model:
+    def _open(self, key: Key, folder: Path, layer: Path | None) -> Served:
         from stenocode.engine.engine import Engine
 
         engine = Engine(local_models.verified(folder), layer=layer and local_models.verified(layer))
         for document, (origin, texts) in self._lessons.items():
             for language, text in texts.items() if key[0] in origin.names else ():
                 engine.learn(f"{language}:{document}", text, language)
-        self._models[key] = Model(engine, _abbreviations(engine))
+        self._models[key] = Served(engine, _abbreviations(engine))
         return self._models[key]
 
     def _learn(self, key: str, origin: Origin, texts: dict[str, str]) -> None:

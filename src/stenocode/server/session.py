@@ -14,7 +14,7 @@ from stenocode.server.buffers import Change, Point
 from stenocode.server.documents import Place
 from stenocode.server.edit_outcomes import Ledger
 from stenocode.server.highlights import word_before
-from stenocode.server.models import Model
+from stenocode.server.models import Served
 from stenocode.server.offers import Offer
 from stenocode.server.options import Options
 from stenocode.server.workspace import Screen, View, Workspace
@@ -109,7 +109,7 @@ class Session:
                 self._keeper.drop(event, "empty")
             return event.seq, replace(ran[0], tokens=found)
 
-    async def model(self, view: View) -> Model | None:
+    async def model(self, view: View) -> Served | None:
         self.workspace.focus(view.document)
         model = await self.workspace.model(view)
         self.workspace.focus(view.document)  # The person may have typed in another meanwhile.
@@ -132,7 +132,7 @@ class Session:
 
     @contextmanager
     def request(
-        self, kind: Kind, view: View, caret: Point, place: Place, model: Model, sides: tuple[str, str], explicit: bool
+        self, kind: Kind, view: View, caret: Point, place: Place, model: Served, sides: tuple[str, str], explicit: bool
     ) -> Iterator[Event]:
         if kind != "expand":  # An expansion may be asked for after the caret has gone down.
             self.ledger.activity.visit(view.buffer.uri, caret)

@@ -7,7 +7,7 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 
 from stenocode.server.buffers import Buffer, Change
-from stenocode.server.documents import Cell, Document
+from stenocode.server.documents import Cell, OpenFile
 from stenocode.server.session import Session
 from stenocode.server.workspace import Screen, View
 
@@ -25,7 +25,7 @@ class Sync:
         item = params.text_document
         self._close(item.uri)
         if cells := self._cells([item]):
-            self._workspace.open(Document(item.uri, path_of(item.uri), cells))
+            self._workspace.open(OpenFile(item.uri, path_of(item.uri), cells))
 
     def changed(self, params: types.DidChangeTextDocumentParams) -> None:
         self._change(params.text_document, params.content_changes)
@@ -43,7 +43,7 @@ class Sync:
         notebook = params.notebook_document
         self._close(notebook.uri)
         self._order[notebook.uri] = [cell.document for cell in notebook.cells]
-        document = Document(notebook.uri, path_of(notebook.uri), self._cells(params.cell_text_documents))
+        document = OpenFile(notebook.uri, path_of(notebook.uri), self._cells(params.cell_text_documents))
         self._arrange(document)
         self._workspace.open(document)
 
@@ -84,7 +84,7 @@ class Sync:
         ]
         return [cell for cell in cells if cell.supported]
 
-    def _arrange(self, document: Document) -> None:
+    def _arrange(self, document: OpenFile) -> None:
         places = {uri: index for index, uri in enumerate(self._order[document.uri])}
         document.cells.sort(key=lambda cell: places.get(cell.buffer.uri, len(places)))
 

@@ -16,7 +16,7 @@ from pygls.io_ import StdoutWriter, run_async
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
 
-import stenocode
+from stenocode import settings
 
 _log = logging.getLogger(__name__)
 # pygls keeps a future for ever for each message that one of its own handlers takes, and its documents go wrong at
@@ -89,7 +89,7 @@ class Transport(LanguageServer):
         cells = types.NotebookDocumentFilterWithNotebook(notebook="*")
         super().__init__(
             "stenocode",
-            stenocode.__version__,
+            settings.VERSION,
             notebook_document_sync=types.NotebookDocumentSyncOptions(notebook_selector=[cells], save=True),
             protocol_cls=_Protocol,
             converter_factory=converters.get_converter,  # It leaves the parameters of our own methods as dictionaries.

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Protocol
 
 from stenocode.server.buffers import MOST_CHARACTERS, Buffer, Point
-from stenocode.server.documents import Cell, Document
+from stenocode.server.documents import Cell, OpenFile
 from stenocode.server.highlights import Highlights
-from stenocode.server.models import Model, Models, Origin
+from stenocode.server.models import Models, Origin, Served
 
 NO_MODEL = (
     "Stenocode has no model yet: run `steno personalize .` in your repository, "
@@ -30,7 +30,7 @@ class View:
     """An open cell, with what the server keeps for it."""
 
     cell: Cell
-    document: Document
+    document: OpenFile
     highlights: Highlights
     abbreviations: dict[str, frozenset[str]] = field(default_factory=dict)  # Not the model, which could never be freed.
     is_ignored: bool = True
@@ -46,34 +46,34 @@ class Workspace:
         self.folders = folders
         self.models = Models(screen.warn)
         self.views: dict[str, View] = {}
-        self.documents: dict[str, Document] = {}
+        self.documents: dict[str, OpenFile] = {}
         self._screen = screen
         self._origins: dict[str, asyncio.Future[Origin]] = {}
-        self._focused: Document | None = None
+        self._focused: OpenFile | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._told_no_model = False
 
-    def open(self, document: Document) -> None:
+    def open(self, document: OpenFile) -> None:
         self.documents[document.uri] = document
         for cell in document.cells:
             self.add(document, cell)
         self.focus(document)
 
-    def add(self, document: Document, cell: Cell) -> None:
+    def add(self, document: OpenFile, cell: Cell) -> None:
         self.views[cell.buffer.uri] = View(cell, document, Highlights(cell.buffer))
 
-    def saved(self, document: Document) -> None:
+    def saved(self, document: OpenFile) -> None:
         document.saved = document.texts()
         self.teach(document)
 
-    def close(self, document: Document) -> None:
+    def close(self, document: OpenFile) -> None:
         if document.saved is not None:
             self.models.learn(document.uri, document.path, self.folders, document.saved)
         del self.documents[document.uri], self._origins[document.uri]
         self._focused = None if self._focused is document else self._focused
         self.models.closed(document.uri, remember=document.saved is not None)
 
-    def focus(self, document: Document) -> None:
+    def focus(self, document: OpenFile) -> None:
         """Learn the document that the person has just left, and forget the one that they are in.
 
         The engine reads that one around the caret. A second, older copy would vouch for its own abbreviations.
@@ -84,7 +84,7 @@ class Workspace:
                 self.teach(left)
             self.teach(document)
 
-    async def model(self, view: View) -> Model | None:
+    async def model(self, view: View) -> Served | None:
         if (located := self._origins.get(view.document.uri)) is None:
             return None
         origin = located.result() if located.done() else await asyncio.shield(located)
@@ -100,7 +100,7 @@ class Workspace:
             self._screen.warn(NO_MODEL)
         return model
 
-    def teach(self, document: Document) -> None:
+    def teach(self, document: OpenFile) -> None:
         """Queue the lesson at once, so that it comes before any request that follows."""
         texts = {} if document is self._focused else document.texts()
         self._origins[document.uri] = self.models.learn(document.uri, document.path, self.folders, texts)

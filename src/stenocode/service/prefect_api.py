@@ -1,34 +1,14 @@
 """The few calls to Prefect's REST API that are made outside a flow. Unlike `emit_event`, they fail out loud."""
 
-import base64
-import os
 import uuid
 from datetime import UTC, datetime
 from typing import Any
 
-import requests
-
-from stenocode import orchestration, settings
 from stenocode.bundles import local_models
-from stenocode.errors import StenoError
+from stenocode.orchestration import post
 
 DEPLOYMENT = "steno"  # The name of each flow's deployment.
 PUSHED = "steno.repository.pushed"
-
-
-def post(path: str, body: Any, seconds: float = 20) -> Any:
-    headers = {}
-    if login := settings.variable("PREFECT_API_AUTH_STRING"):
-        headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
-    elif key := settings.variable("PREFECT_API_KEY"):
-        headers["Authorization"] = f"Bearer {key}"
-    try:
-        url = f"{os.environ['PREFECT_API_URL'].rstrip('/')}/{path}"
-        response = requests.post(url, json=body, headers=headers, timeout=seconds)
-        response.raise_for_status()
-        return response.json() if response.content else None
-    except requests.RequestException as error:
-        raise StenoError(orchestration.trouble()) from error
 
 
 def deployments() -> list[dict[str, Any]]:

@@ -32,7 +32,7 @@ ABSENT = 2**ID_BITS - 2  # An id that no symbol has.
 _LAST_ID = np.uint64(2**ID_BITS - 1)
 _ARRAYS = ("keys", "cumulative", "shorthands")
 _WORTH = np.array([1000, 16, 5, 1, 0, 7, 6, 4, 3])  # Per view.
-Document = Sequence[str]
+Symbols = Sequence[str]
 
 
 class Table:
@@ -127,7 +127,7 @@ def _runs(keys: Codes) -> tuple[Codes, Indices]:
     return keys[edges[:-1]], edges[1:] - edges[:-1]
 
 
-def _keys(document: Document, language: Language, ids: dict[str, int]) -> Codes:
+def _keys(document: Symbols, language: Language, ids: dict[str, int]) -> Codes:
     codes = encode([END_OF_LINE, *document], language)
     targets = np.fromiter(map(ids.__getitem__, document), np.uint64, len(document))
     return (contexts(codes, sources(codes)[1:]) | targets[:, None]).ravel()
@@ -143,14 +143,14 @@ def _joined(arrays: Sequence[Codes]) -> Codes:
     return np.concatenate([np.empty(0, np.uint64), *arrays])
 
 
-def count_occurrences(documents: Sequence[Document], language: Language) -> Table:
+def count_occurrences(documents: Sequence[Symbols], language: Language) -> Table:
     """Every occurrence counts. This suits open files, and is quick enough to redo for each request."""
     vocabulary = sorted(set().union(*documents))
     ids = dict(zip(vocabulary, range(len(vocabulary)), strict=True))
     return _table(vocabulary, *_runs(_joined([_keys(document, language, ids) for document in documents if document])))
 
 
-def count_files(projects: Sequence[Sequence[Document]], language: Language, limit: int) -> Table:
+def count_files(projects: Sequence[Sequence[Symbols]], language: Language, limit: int) -> Table:
     """Count the files in which a symbol follows a context, keeping at most about `limit` entries.
 
     With several projects, each adds the square root of its count, so that habits shared by many come first.

@@ -9,8 +9,9 @@ from typing import Any
 
 import polars as pl
 
-import stenocode
 from stenocode import progress
+from stenocode.bundles import local_models
+from stenocode.engine.engine import Engine
 from stenocode.errors import StenoError
 from stenocode.gates.gate import SERVED_SOURCES, Champion, Gate
 from stenocode.telemetry import store
@@ -48,7 +49,7 @@ def _hybrid(rows: pl.DataFrame, split: dataset.Split, contexts: pl.DataFrame) ->
             "`steno telemetry context on` keeps it from now on."
         }
     try:
-        engine = stenocode.load()
+        engine = Engine(local_models.find())
     except StenoError as error:
         return {"skipped": str(error)}
     if importlib.util.find_spec("torch") is None:

@@ -16,8 +16,8 @@ from stenocode.registry import versions
 from stenocode.release import assembly, comparison, freshness, losses
 from tests import projects
 from tests.corpus.repos import commit, stored, write
-from tests.registry import helpers
-from tests.registry.helpers import defining, known
+from tests.release import helpers
+from tests.release.helpers import defining, known
 
 pytestmark = pytest.mark.usefixtures("on_prefect_server")
 

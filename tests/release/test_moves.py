@@ -6,7 +6,7 @@ import pytest
 
 from stenocode.bundles import local_models, naming
 from tests.corpus.repos import clone, commit, git, stored
-from tests.registry.helpers import defining, known, shop, teammate, with_remote
+from tests.release.helpers import defining, known, shop, teammate, with_remote
 
 pytestmark = pytest.mark.usefixtures("on_prefect_server")
 

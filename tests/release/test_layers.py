@@ -16,7 +16,7 @@ from stenocode.registry import versions
 from stenocode.server.client import Editor
 from tests import projects, varied_code
 from tests.corpus.repos import clone, commit, git, stored, write
-from tests.registry.helpers import defining, known, shop, teammate, with_remote
+from tests.release.helpers import defining, known, shop, teammate, with_remote
 
 pytestmark = pytest.mark.usefixtures("on_prefect_server")
 PRIVATE = {"zoo_branch", "zoo_unpushed", "zoo_staged", "zoo_untracked"}
