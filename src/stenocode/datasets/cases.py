@@ -10,7 +10,7 @@ import polars as pl
 
 from stenocode import storage
 from stenocode.datasets import typists
-from stenocode.datasets.code_lines import OTHER, CompletionSite, Row, code_rows, events
+from stenocode.datasets.code_lines import OTHER, RCED_LANGUAGE, CompletionSite, Row, code_rows, events
 from stenocode.datasets.documents import Document, grouped, shuffle_key
 from stenocode.languages import LANGUAGES
 from stenocode.languages.tokens import COMMENT, SPACE, STRING, WORD
@@ -118,7 +118,9 @@ def draw(documents: Sequence[Document], sample: Sample, words: Words) -> pl.Data
         rngs = [random.Random(f"{kind} {document.path}") for kind in range(3)]
         rows = code_rows(document.text, language)
         measured = [row for row in rows if row.is_measured]
-        usable = [event for event in events(document.text, language) if language.name != "r" or event.group != OTHER]
+        usable = [
+            event for event in events(document.text, language) if language.name != RCED_LANGUAGE or event.group != OTHER
+        ]
         lines = rngs[0].sample(measured, min(len(measured), PER_FILE, wanted[0]))
         completed = rngs[1].sample(usable, min(len(usable), PER_FILE, wanted[1]))
         suggested = rngs[2].sample(measured, min(len(measured), PER_FILE // 4, wanted[2]))

@@ -22,6 +22,7 @@ RCED_GROUPS = {
     "new-line function": 1113,
 }
 """Events per group in the R paper's evaluation set."""
+RCED_LANGUAGE = "r"
 OTHER = "other"
 
 
@@ -90,7 +91,7 @@ def events(text: str, language: Language) -> Iterator[CompletionSite]:
             significant.append((offset, kind, token, starts_line))
             starts_line = False
         offset += len(token)
-    classify = _r_group if language.name == "r" else _group
+    classify = _r_group if language.name == RCED_LANGUAGE else _group
     callees: list[str | None] = []
     previous, previous_kind = "", SPACE
     for index, (offset, kind, token, starts_line) in enumerate(significant):

@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from stenocode.datasets.cases import LINE_TASKS
-from stenocode.datasets.code_lines import RCED_GROUPS
+from stenocode.datasets.code_lines import RCED_GROUPS, RCED_LANGUAGE
 
 _RESAMPLES = 1000
 _LEAST_FILES = 5  # With fewer, the bootstrap draws cases.
@@ -85,7 +85,9 @@ def summarize(results: pl.DataFrame, threshold: float) -> dict[str, dict[str, di
         if task in LINE_TASKS:
             figures = _lines(part)
         else:
-            figures = _completions(part, language == "r") if task == "complete" else _suggestions(part, threshold)
+            figures = (
+                _completions(part, language == RCED_LANGUAGE) if task == "complete" else _suggestions(part, threshold)
+            )
         summary.setdefault(str(language), {})[str(task)] = figures
     return summary
 

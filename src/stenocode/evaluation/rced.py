@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from stenocode.datasets.cases import SCHEMA
+from stenocode.datasets.code_lines import RCED_LANGUAGE
 from stenocode.decoding import decode
 from stenocode.engine.engine import MAX_FILE_CHARS
 from stenocode.errors import StenoError
@@ -33,7 +34,16 @@ def _case(line: str, where: str) -> tuple[str, ...]:
         raise StenoError(f"{where} has more than {MAX_FILE_CHARS:,} characters of code; leave that event out.")
     lengths = range(len(truth), 0, -1) if str(event.get("prefix")).lower() == "prefix" else ()
     typed = next((truth[:length] for length in lengths if before.endswith(truth[:length])), "")
-    return "rced", str(event.get("url", where)), "r", "complete", group, before.removesuffix(typed), typed, truth
+    return (
+        "rced",
+        str(event.get("url", where)),
+        RCED_LANGUAGE,
+        "complete",
+        group,
+        before.removesuffix(typed),
+        typed,
+        truth,
+    )
 
 
 def read(path: Path) -> pl.DataFrame:

@@ -12,6 +12,7 @@ from stenocode import progress
 from stenocode.datasets import documents
 from stenocode.datasets.abbreviations import SetRule, choose
 from stenocode.datasets.cases import Sample
+from stenocode.datasets.code_lines import RCED_LANGUAGE
 from stenocode.datasets.counting import streams
 from stenocode.datasets.documents import Document, grouped
 from stenocode.engine.engine import Engine, Switches
@@ -123,7 +124,7 @@ def parts(study: Study) -> Iterator[Row]:
 
 def groups(study: Study) -> Iterator[Row]:
     """RCED's groups are R's. They are many, so they get a larger sample."""
-    trial = Trial(study.model, grouped(study.documents, "language").get("r", []))
+    trial = Trial(study.model, grouped(study.documents, "language").get(RCED_LANGUAGE, []))
     results = answer(Engine(study.model), trial.cases(Sample(0, 4 * study.events, 0)), "RCED groups")
     for row in metrics.by_group(results):
         yield {"group": row["group"], "prefix": "yes" if row["prefix"] else "no"} | {

@@ -2,6 +2,7 @@
 
 import re
 
+from stenocode.languages.definition import Language
 from stenocode.languages.interpolation import string_end
 from stenocode.languages.tokens import (
     C_NUMBER,
@@ -11,11 +12,11 @@ from stenocode.languages.tokens import (
     NEWLINE,
     OPERATOR,
     SLASH_COMMENT,
+    SLASH_COMMENTS,
     SPACE,
     SPECIAL,
     STRING,
     WORD,
-    Language,
     Token,
     quoted,
     scan,
@@ -126,5 +127,26 @@ def lex(text: str) -> list[Token]:
 
 
 JAVASCRIPT = Language(
-    "javascript", (".js", ".jsx", ".mjs", ".cjs"), frozenset(_KEYWORDS.split()), re.compile(_WORD), lex
+    name="javascript",
+    aliases=("js", "jsx", "javascriptreact", "javascript.jsx", "node", "ojs"),
+    extensions=(".js", ".jsx", ".mjs", ".cjs"),
+    keywords=frozenset(_KEYWORDS.split()),
+    word=re.compile(_WORD),
+    lex=lex,
+    texts=(
+        SLASH_COMMENTS,
+        r"/(?:(?<=[(,=:\[!]/)|(?<=[(,=:&|?] /))(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.){0,80}+\]){1,200}+/",  # A regex.
+        r""">(?<=[\w"}]>)[^<>{}=;`]{1,400}+(?=</)""",  # The text of an element.
+        *(quoted(quote, quote == "`") for quote in "`\"'"),
+    ),
+    indent="  ",
+    has_markup=True,
+    vendored_path=re.compile(
+        r"(?i)(?:^|/)(?:(?:jquery(?:[.-]ui)?|modernizr|mathjax|html5shiv)(?:[.-]\d[\d.]*)?"
+        r"|(?:bootstrap|angular|react|vue|d3|lodash|underscore|backbone|moment)[.-]v?\d[\d.]*)\.js$"
+    ),
+    generated_path=re.compile(r"(?i)(?:^|/)dist/.*\.[cm]?js$|(?:_pb|[.-]bundle|\.generated)\.js$"),
+    minified_path=re.compile(r"(?i)[.-]min\.[cm]?js$"),
+    library_banner=re.compile(r"\s*/\*(?:!|\*?[\s*]*@(?:license|preserve))[\s\S]{0,160}?\bv?\d+\.\d+\.\d+"),
+    is_bundled=lambda code: "\n/******/" in code[:2000] or "\n//# sourceMappingURL=" in code,
 )

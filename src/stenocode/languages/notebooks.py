@@ -5,14 +5,13 @@ import re
 from typing import Any, NamedTuple
 
 from stenocode.decoding import with_line_feeds
+from stenocode.languages import BY_ALIAS
 from stenocode.languages.magics import without_commands
 
 MARKDOWN_EXTENSIONS = (".rmd", ".qmd", ".rmarkdown")
 EXTENSIONS = (*MARKDOWN_EXTENSIONS, ".ipynb")
 
-_LANGUAGES = {"r": "r", "ir": "r", "rscript": "r", "webr": "r", "java": "java"}
-_LANGUAGES |= dict.fromkeys(("python", "python2", "python3", "ipython", "ipython3", "pyodide"), "python")
-_LANGUAGES |= dict.fromkeys(("js", "javascript", "node", "ojs"), "javascript")
+_LANGUAGES = {alias: language.name for alias, language in BY_ALIAS.items()}
 _FENCE = re.compile(r"(?<![^\r\n\ufeff])([ \t>]*+)(`{3,}+)[ \t]*+([^\r\n]*+)(?:\r\n?|\n|\Z)")
 _ENGINE = re.compile(r"\{[ \t]*+(\w+)(?![\w.=])")
 _CELL_OPTION = re.compile(r"^(?:#|//)\|.*\n?", re.MULTILINE)
@@ -27,7 +26,7 @@ _MAGICS_AROUND_CODE = ("time", "timeit", "capture", "prun", "pyspark")
 _OTHER_KERNELS = re.compile(r"(?i)bash|z?sh$|powershell|\w*sql|julia|scala|octave|matlab|\.net")
 
 
-class Cell(NamedTuple):
+class Chunk(NamedTuple):
     """`text[start:end]` is the code between a cell's fences."""
 
     language: str
@@ -36,7 +35,7 @@ class Cell(NamedTuple):
     margin: str = ""  # The fence's indentation or quotation marks, which each line repeats.
 
 
-def cells(text: str) -> list[Cell]:
+def cells(text: str) -> list[Chunk]:
     """The cells of an R Markdown or Quarto text that are in a supported language. An open cell runs to the end."""
     found = []
     opened: re.Match[str] | None = None
@@ -49,7 +48,7 @@ def cells(text: str) -> list[Cell]:
             if not closes:
                 continue
             if language:
-                found.append(Cell(language, opened.end(), fence.start(), opened[1]))
+                found.append(Chunk(language, opened.end(), fence.start(), opened[1]))
             opened = None
             if not engine:
                 continue
@@ -58,7 +57,7 @@ def cells(text: str) -> list[Cell]:
             named = engine and (_OTHER_ENGINE.search(fence[3]) or _ENGINE_OPTION.match(text, fence.end()) or engine)
             opened, language = fence, _LANGUAGES.get(named[1].lower()) if named else None
     if opened and language:
-        found.append(Cell(language, opened.end(), len(text), opened[1]))
+        found.append(Chunk(language, opened.end(), len(text), opened[1]))
     return found
 
 
@@ -68,7 +67,7 @@ def _code(language: str | None, cell: str) -> list[tuple[str, str]]:
     while language and (magic := _CELL_MAGIC.match(cell, start)):
         name, start = magic[magic.lastindex or 0].lower(), magic.end()
         language = language if name in _MAGICS_AROUND_CODE else _LANGUAGES.get(name)
-    if language == "python":
+    if language and BY_ALIAS[language].has_shell_lines:
         return [(language, without_commands(cell[start:]))]
     return [(language, _LINE_MAGIC.sub("", cell[start:]))] if language else []
 

@@ -4,8 +4,9 @@ import keyword
 import re
 from functools import cache
 
+from stenocode.languages.definition import Language
 from stenocode.languages.interpolation import string_end
-from stenocode.languages.tokens import C_NUMBER, STRING, Language, Token, quoted, scan, token_pattern
+from stenocode.languages.tokens import C_NUMBER, HASH_COMMENTS, STRING, Token, quoted, scan, token_pattern
 
 _QUOTES = ('"""', "'''", '"', "'")
 _FORMATTED = rf"(?:[fFtT][rR]?|[rR][fFtT])(?:{'|'.join(_QUOTES)})"
@@ -34,4 +35,19 @@ def lex(text: str) -> list[Token]:
     return tokens
 
 
-PYTHON = Language("python", (".py", ".pyi", ".pyw"), frozenset(keyword.kwlist), re.compile(_WORD), lex)
+PYTHON = Language(
+    name="python",
+    aliases=("python2", "python3", "ipython", "ipython3", "pyodide"),
+    extensions=(".py", ".pyi", ".pyw"),
+    keywords=frozenset(keyword.kwlist),
+    word=re.compile(_WORD),
+    lex=lex,
+    texts=(HASH_COMMENTS, *(quoted(quote, len(quote) == 3) for quote in _QUOTES)),
+    indent="    ",
+    block_words=frozenset("if elif else for while with try except finally def class async match case".split()),
+    last_words=("return", "raise", "pass", "break", "continue"),
+    has_bare_tuples=True,
+    has_shell_lines=True,
+    vendored_path=re.compile(r"(?i)(?:^|/)(?:get-pip|ez_setup|versioneer)\.py$"),
+    generated_path=re.compile(r"(?i)_pb2(?:_grpc)?\.pyi?$"),
+)

@@ -2,16 +2,18 @@
 
 import re
 
-from stenocode.languages.tokens import STRING, Language, Token, quoted, scan, token_pattern
+from stenocode.languages.definition import Language
+from stenocode.languages.tokens import HASH_COMMENTS, STRING, Token, quoted, scan, token_pattern
 
 _KEYWORDS = """break else FALSE for function if in Inf NA NA_character_ NA_complex_ NA_integer_ NA_real_ NaN next NULL
 repeat TRUE while"""
 _RAW = r"""[rR]["']-*+[(\[{]"""
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _WORD = r"(?:[^\W\d_]|\.++(?=[^\W\d]))[\w.\u0300-\u036f]*"
+_STRINGS = quoted('"', multiline=True), quoted("'", multiline=True), quoted("`")
 _PATTERN = token_pattern(
     comment=r"#[^\r\n]*",
-    string="|".join([quoted('"', multiline=True), quoted("'", multiline=True), quoted("`")]),
+    string="|".join(_STRINGS),
     number=r"(?:\d|\.\d)(?:[eEpP][+-]\d|[\w.])*+",
     word=rf"(?!{_RAW}){_WORD}",
     special=_RAW,
@@ -31,4 +33,21 @@ def lex(text: str) -> list[Token]:
     return tokens
 
 
-R = Language("r", (".r",), frozenset(_KEYWORDS.split()), re.compile(_WORD), lex)
+R = Language(
+    name="r",
+    aliases=("ir", "rscript", "webr"),
+    extensions=(".r",),
+    keywords=frozenset(_KEYWORDS.split()),
+    word=re.compile(_WORD),
+    lex=lex,
+    texts=(HASH_COMMENTS, r""""(?<=\b[rR]")-*+[(\[{][\s\S]*?(?:[)\]}]-{0,20}"|\Z)""", *_STRINGS),
+    indent="  ",
+    pipes=("%>%", "|>", "+"),
+    has_dots_in_words=True,
+    name_quote="`",
+    raw_string=re.compile(_RAW),
+    rightward_assignments=("->", "->>"),
+    vector_call="c",
+    vendored_path=re.compile(r"(?i)(?:^|/)import-standalone-[\w-]+\.r$"),
+    generated_path=re.compile(r"(?i)(?:^|/)RcppExports\.r$"),
+)

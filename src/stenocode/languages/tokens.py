@@ -1,8 +1,7 @@
-"""Tokens, and the definition of a language."""
+"""Tokens, and the patterns that lexers are made of."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Final, TypeAlias
 
 SPACE: Final = 1
@@ -36,6 +35,9 @@ def quoted(quote: str, multiline: bool = False) -> str:
 
 
 SLASH_COMMENT = r"//[^\r\n]*|/\*[\s\S]*?(?:\*/|\Z)"
+# Comment lines in a row, as one piece.
+HASH_COMMENTS = r"#[^\r\n]*+(?:\s*+#[^\r\n]*+)*+"
+SLASH_COMMENTS = rf"//[^\r\n]*+(?:\s*+//[^\r\n]*+)*+|{SLASH_COMMENT}"
 C_NUMBER = r"(?:\d|\.\d)(?:[eEpP][+-]\d|\w|\.(?![^\W\deEfFjJ]|\.))*+"
 
 
@@ -50,11 +52,13 @@ def scan(pattern: re.Pattern[str], text: str, start: int, tokens: list[Token]) -
     return None
 
 
-@dataclass(frozen=True)
-class Language:
-    name: str
-    extensions: tuple[str, ...]
-    keywords: frozenset[str]
-    word: re.Pattern[str]
-    lex: Callable[[str], list[Token]]
-    """Joined, the tokens are the text again, whatever the text."""
+def lines_of(tokens: list[Token]) -> Iterator[list[Token]]:
+    """Each finished line, with its NEWLINE. A string or comment over several lines makes them one."""
+    start = 0
+    for end in [index + 1 for index, token in enumerate(tokens) if token[0] == NEWLINE]:
+        yield tokens[start:end]
+        start = end
+
+
+def has_code(line: list[Token]) -> bool:
+    return any(kind not in (SPACE, NEWLINE, COMMENT) for kind, _ in line)

@@ -8,25 +8,10 @@ from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
 
-from stenocode.languages.tokens import SLASH_COMMENT, quoted
+from stenocode.languages import LANGUAGES
 from stenocode.privacy.values import HARMLESS, Span, looks
 
-# Comment lines in a row are one piece, since a sentence may go on over several.
-_HASHES = r"#[^\r\n]*+(?:\s*+#[^\r\n]*+)*+"
-_SLASHES = rf"//[^\r\n]*+(?:\s*+//[^\r\n]*+)*+|{SLASH_COMMENT}"
-_ONE_LINE = [quoted('"'), quoted("'")]
-_REGEX = r"/(?:(?<=[(,=:\[!]/)|(?<=[(,=:&|?] /))(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.){0,80}+\]){1,200}+/"
-_JSX_TEXT = r""">(?<=[\w"}]>)[^<>{}=;`]{1,400}+(?=</)"""
-_RAW = r""""(?<=\b[rR]")-*+[(\[{][\s\S]*?(?:[)\]}]-{0,20}"|\Z)"""
-_PIECES = {
-    language: re.compile(f"({'|'.join(parts)})")
-    for language, parts in {
-        "python": [_HASHES, quoted('"""', True), quoted("'''", True), *_ONE_LINE],
-        "java": [_SLASHES, quoted('"""', True), *_ONE_LINE],
-        "javascript": [_SLASHES, _REGEX, _JSX_TEXT, quoted("`", True), *_ONE_LINE],
-        "r": [_HASHES, _RAW, quoted('"', True), quoted("'", True), quoted("`")],
-    }.items()
-}
+_PIECES = {name: re.compile(f"({'|'.join(language.texts)})") for name, language in LANGUAGES.items()}
 _COMMENTS = ("#", "//", "/*")
 _OPENING = re.compile(r"""[A-Za-z]{0,2}(\"\"\"|'''|["'`/])""")
 

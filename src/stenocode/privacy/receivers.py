@@ -60,7 +60,7 @@ class Reader:
         if len(sides) != 2:
             return False
         targets, given = (_unbracketed(side) for _, side in sides)
-        if len(targets) == 1 < len(items(sides[1][1])) and self._language.name == "python" and not bracket:
+        if len(targets) == 1 < len(items(sides[1][1])) and self._language.has_bare_tuples and not bracket:
             self._expression(sides[0][1], NONE)
             self._block(sides[1][1], labels.of_expression(targets[0]), "(")  # A tuple without brackets.
             return True
@@ -74,8 +74,8 @@ class Reader:
     def _item(self, item: Sequence[Term], level: int, passes: bool) -> None:
         """An expression or an assignment, with the level of the list or the call that holds it."""
         *targets, value = (run for _, run in split(item, _ASSIGNS))
-        if self._language.name == "r":
-            value, *later = (run for _, run in split(value, ("->", "->>")))
+        if arrows := self._language.rightward_assignments:
+            value, *later = (run for _, run in split(value, arrows))
             targets += later
         if not targets and (at := colon(item)):
             targets, value = [value[:at]], value[at + 1 :]

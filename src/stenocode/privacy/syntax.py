@@ -17,9 +17,7 @@ _OPEN, _CLOSE = frozenset("([{"), frozenset(")]}")
 _ENDS_VALUE = frozenset(("++", "--", ">", "*", "..."))
 _STARTS_STATEMENT = frozenset(("@", "!", "~", "[", "++", "--", "*", "#"))
 _JOINING_WORDS = frozenset(("or", "and", "else", "in", "return", "new"))
-_BLOCKS = frozenset("if elif else for while with try except finally def class async match case".split())
 _APOSTROPHE = re.compile(r"'(?:s|t|re|ll|ve|d|m) ")
-_RAW = re.compile(r"""[rR]["']-*+[(\[{]""")
 
 
 @dataclass(slots=True)
@@ -38,11 +36,11 @@ class Term:
 
 
 def _string(token: str, start: int, language: Language) -> Term:
-    if token[0] == "`" and language.name == "r":
-        return Term(WORD, token.strip("`"), start + 1)
+    if token[0] == language.name_quote:
+        return Term(WORD, token.strip(token[0]), start + 1)
     if token[0] == "/":
         return Term(OPERATOR, "", start)  # A regular expression.
-    if language.name == "r" and (raw := _RAW.match(token)):
+    if raw := language.raw_string.match(token):
         return Term(STRING, token[raw.end() : 1 - raw.end()], start + raw.end())
     first, last = content(token, 0)
     return Term(STRING, token[first:last], start + first)
@@ -75,7 +73,7 @@ def parse(text: str, start: int, language: Language) -> list[Term]:
     """Every statement ends in a semicolon. The text may begin or end inside brackets."""
     top: list[Term] = []
     nodes, stack = top, list[tuple[list[Term], str]]()
-    is_python, bracket, broken, in_header, flattened = language.name == "python", "", False, False, 0
+    is_indented, bracket, broken, in_header, flattened = bool(language.block_words), "", False, False, 0
     for kind, token in language.lex(text):
         at, start = start, start + len(token)
         if kind in (SPACE, COMMENT, INNER_NEWLINE):
@@ -85,7 +83,7 @@ def parse(text: str, start: int, language: Language) -> list[Term]:
             if nodes and not broken:
                 nodes.pop()
             continue
-        if broken and (not bracket or bracket == "{" and not is_python) and _breaks(nodes[-1], kind, token):
+        if broken and (not bracket or bracket == "{" and not is_indented) and _breaks(nodes[-1], kind, token):
             nodes.append(Term(OPERATOR, ";", at, (), ";"))
         broken = False
         if kind == STRING and nodes and _is_prose(nodes[-1], token, at):
@@ -93,8 +91,8 @@ def parse(text: str, start: int, language: Language) -> list[Term]:
         elif kind == STRING:
             nodes.append(_string(token, at, language))
         elif kind != OPERATOR:
-            if is_python and not bracket and (not nodes or nodes[-1].mark == ";"):
-                in_header = token in _BLOCKS
+            if is_indented and not bracket and (not nodes or nodes[-1].mark == ";"):
+                in_header = token in language.block_words
             nodes.append(Term(kind, token, at, (), token))
         elif token in _OPEN:
             if len(stack) == _DEEPEST:
@@ -111,7 +109,7 @@ def parse(text: str, start: int, language: Language) -> list[Term]:
                 nodes, bracket = stack.pop()
             else:
                 nodes.append(Term(OPERATOR, ";", at, (), ";"))
-        elif token == "=" and language.name == "javascript" and _is_attribute(nodes):
+        elif token == "=" and language.has_markup and _is_attribute(nodes):
             nodes[-1:] = Term(OPERATOR, ",", at, (), ","), nodes[-1], Term(kind, token, at, (), token)
         elif token in ("/>", ">") and nodes and nodes[-1].kind == STRING:
             nodes.append(Term(OPERATOR, ",", at, (), ","))

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-from stenocode.languages import BY_EXTENSION, LANGUAGES, Language, notebooks
+from stenocode.languages import BY_ALIAS, BY_EXTENSION, LANGUAGES, Language, notebooks
 from stenocode.languages.magics import without_commands
 from stenocode.server.buffers import MOST_CHARACTERS, Buffer, Point, without_secrets
 from stenocode.server.syntax import Scanner, Surroundings
 
 MOST_LINE_CHARACTERS = 1000
-_ALIASES = dict.fromkeys(("javascriptreact", "javascript.jsx", "jsx", "js"), "javascript")
 _LITERATE = ("rmd", "rmarkdown", "quarto", *notebooks.MARKDOWN_EXTENSIONS)
 _MAGIC = re.compile(r"%%?[A-Za-z]+(?:\s|$)")  # The kernels of other languages than Python have only these.
 _CELL_MAGIC = re.compile(r"(?:\s*+(?:#|//).*+)*+\s*+%%(?!time|capture|prun)[A-Za-z]")
@@ -36,7 +35,7 @@ class Cell:
         self.buffer, language_id = buffer, language_id.lower()
         extension = PurePosixPath(urlsplit(buffer.uri).path).suffix.lower()
         self._literate = language_id in _LITERATE or extension in _LITERATE
-        self._language = LANGUAGES.get(_ALIASES.get(language_id, language_id)) or BY_EXTENSION.get(extension)
+        self._language = BY_ALIAS.get(language_id) or BY_EXTENSION.get(extension)
         self._in_notebook = extension == ".ipynb"
         self._chunks: list[tuple[range, Language]] = []
         self._layout = -1
@@ -62,7 +61,7 @@ class Cell:
     def _is_for_kernel(self, row: int, language: Language) -> bool:
         """Whether the row is, or continues, a command to a notebook's kernel."""
         lines, first = self.buffer.lines, row
-        if language.name != "python":
+        if not language.has_shell_lines:
             return bool(_MAGIC.match(lines[row]))
         if self._in_notebook and row < _MAGIC_ROWS:
             first = 0

@@ -9,8 +9,6 @@ from stenocode.server.documents import Cell, OpenFile, Place
 from stenocode.server.syntax import only_closers
 
 OPENERS = "([{,"
-_PIPES = ("%>%", "|>", "+")
-_ENDS_BLOCK = re.compile(r"\s*(?:return|raise|pass|break|continue)\b")
 _REACH = 200
 
 
@@ -25,7 +23,7 @@ def _step(lines: list[str], row: int, language: Language) -> str:
             outer, inner = _indent(lines[near]), _indent(lines[near + 1])
             if inner.startswith(outer) and inner != outer:
                 return inner[len(outer) :]
-    return "\t" if lines[row].startswith("\t") else "    " if language.name in ("python", "java") else "  "
+    return "\t" if lines[row].startswith("\t") else language.indent
 
 
 def _levels(lines: list[str], row: int, end: Place) -> int:
@@ -33,8 +31,8 @@ def _levels(lines: list[str], row: int, end: Place) -> int:
     last = end.around.last_token
     if last in ("{", "(", "[", ":"):
         return 1
-    if end.language.name == "r" and last != ",":
-        return (last in _PIPES) - (row > 0 and lines[row - 1].rstrip().endswith(_PIPES))
+    if (pipes := end.language.pipes) and last != ",":
+        return (last in pipes) - (row > 0 and lines[row - 1].rstrip().endswith(pipes))
     return 0
 
 
@@ -47,11 +45,11 @@ class Opening:
     closing: str = ""  # What goes below the new line: a line break and the closing brackets.
     step: str = ""
     levels: int = 0
-    may_end_block: bool = False
+    last_words: tuple[str, ...] = ()  # That end a block if the line starts with them.
 
     def indent(self, expanded: str) -> str:
         """The new line's indentation."""
-        levels = self.levels or -bool(self.may_end_block and _ENDS_BLOCK.match(expanded))
+        levels = self.levels or -(re.split(r"\W", expanded.lstrip(), maxsplit=1)[0] in self.last_words)
         return self.own + self.step if levels > 0 else self.own.removesuffix(self.step * -levels)
 
     def missing(self, expanded: str, below: list[str]) -> str:
@@ -79,5 +77,5 @@ def opening(
     end = document.place(cell, Point(row, len(line)), line)
     if end is None or end.around.inside == "string":
         return Opening(len(line), own), end
-    is_statement = end.language.name == "python" and not end.around.brackets and end.around.last_token != "\\"
-    return Opening(len(line), own, "", _step(lines, row, end.language), _levels(lines, row, end), is_statement), end
+    last_words = () if end.around.brackets or end.around.last_token == "\\" else end.language.last_words
+    return Opening(len(line), own, "", _step(lines, row, end.language), _levels(lines, row, end), last_words), end

@@ -46,7 +46,7 @@ class Backbone:
 
 def word_end(node: Node, language: Language) -> float:
     """The log probability that the word which the node is in goes no further."""
-    goes_on = node.endings[1] + (node.endings[2] if language.name == "r" else 0)
+    goes_on = node.endings[1] + (node.endings[2] if language.has_dots_in_words else 0)
     return math.log(max(1 - float(goes_on), 1e-6))
 
 

@@ -114,7 +114,7 @@ class Masked:
         """Map generated text back, and cut it before the first placeholder that has no original."""
         parts, position = [], 0
         for match in _GENERATED.finditer(text):
-            if not match[0] and self._language.name != "r":
+            if not match[0] and not self._language.vector_call:
                 continue
             parts.append(text[position : match.start()])
             if match[0] not in self._named._originals:
@@ -142,19 +142,19 @@ class Masked:
 
     def _write(self, tokens: list[Token]) -> str:
         out: list[str] = []
-        masks, is_r = self._masks, self._language.name == "r"
+        masks, quote = self._masks, self._language.name_quote
         for kind, text in tokens:
             if kind == COMMENT:
                 self._space, self._after_comment = "", True
                 continue
-            if self._in_vector and kind != WORD and text not in _BRACKETS and text[0] != "`":
+            if self._in_vector and kind != WORD and text not in _BRACKETS and text[0] != quote:
                 continue
             if kind == SPACE:
                 self._space += text
                 continue
             if kind in (NEWLINE, INNER_NEWLINE):
                 text, self._space = "" if self._after_comment and self._last == "\n" else "\n", ""
-            elif kind == WORD or (is_r and text[0] == "`" and text[-1] == "`"):
+            elif kind == WORD or text[0] == text[-1] == quote:
                 text = masks.get(text) or masks.setdefault(text, self._name(text))
             elif kind == STRING:
                 text = STRING_PLACEHOLDER
@@ -163,7 +163,7 @@ class Masked:
             if text:
                 touches = not self._space and self._last[-1].isalnum() and text[0].isalnum()  # As in `return"a"`.
                 out.append((" " if touches else self._space) + text)
-                self._in_vector = is_r and text == "(" and self._last == "c"
+                self._in_vector = text == "(" and self._last == self._language.vector_call
                 self._last = text
             self._space, self._after_comment = "", False
         return "".join(out)

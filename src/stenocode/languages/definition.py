@@ -1,0 +1,45 @@
+"""All that the rest of the code may know about a language."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from stenocode.languages.tokens import Token
+
+NEVER = re.compile("(?!)")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Language:
+    name: str
+    aliases: tuple[str, ...] = ()  # What editors, notebook kernels and chunk headers call it.
+    extensions: tuple[str, ...]
+    keywords: frozenset[str]
+    word: re.Pattern[str]
+    lex: Callable[[str], list[Token]]
+    """Joined, the tokens are the text again, whatever the text."""
+    texts: tuple[str, ...]
+    """Rough patterns of its comments and strings, to find them many times faster than by lexing."""
+
+    # Layout.
+    indent: str
+    block_words: frozenset[str] = frozenset()  # Where indentation makes the blocks: the words that start one,
+    last_words: tuple[str, ...] = ()  # and those after which it is over.
+    pipes: tuple[str, ...] = ()  # Operators that end a line whose statement goes on, one level deeper.
+
+    # Syntax.
+    has_dots_in_words: bool = False
+    has_bare_tuples: bool = False
+    has_markup: bool = False
+    has_shell_lines: bool = False  # In notebooks, as IPython has them.
+    name_quote: str | None = None  # A string in these quotes is a name.
+    raw_string: re.Pattern[str] = NEVER  # The opening of one whose closing mirrors it.
+    rightward_assignments: tuple[str, ...] = ()
+    vector_call: str | None = None  # The function whose literal arguments are data.
+
+    # Files that nobody typed, by their path and by their text.
+    vendored_path: re.Pattern[str] = NEVER
+    generated_path: re.Pattern[str] = NEVER
+    minified_path: re.Pattern[str] = NEVER
+    library_banner: re.Pattern[str] = NEVER
+    is_bundled: Callable[[str], bool] = lambda code: False
