@@ -65,7 +65,7 @@ def test_relations(typed, relation):
 
 @pytest.mark.parametrize(("language", "extension"), [("python", "py"), ("javascript", "js"), ("r", "R")])
 def test_a_reader_that_followed_edits_sees_what_a_new_one_sees(language, extension, monkeypatch):
-    monkeypatch.setattr("stenocode.engine.reader._LEXED_CHARS", 300)
+    monkeypatch.setattr("stenocode.languages.incremental._PART_CHARS", 300)
     rng, warm = random.Random(0), Reader(named(language))
     lines = projects.made_up(extension, 0, parts=30).splitlines(keepends=True)
     for _ in range(150):

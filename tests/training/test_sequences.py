@@ -1,6 +1,9 @@
 import polars as pl
+import pytest
 
 from stenocode.engine.backbone.substitution import Substitution
+from stenocode.engine.reader import Reader
+from stenocode.languages import named
 from stenocode.training.backbone import sequences, tokenizer
 from stenocode.training.backbone.job import LENGTH
 from tests.training import samples
@@ -36,3 +39,11 @@ def test_rows_begin_at_a_line_and_miss_none():
     assert rows.shape[1] == LENGTH + 1 and not rows[:, 0].any() and rows[:, 1:].all()
     seen = [line for row in rows.tolist() for line in vocabulary.decode(row).split("\n")[:-1]]
     assert seen == lines[: len(seen)] and len(seen) > 1950
+
+
+@pytest.mark.parametrize("masks", [None, Substitution()])
+def test_training_reads_code_as_the_engine_shows_it(masks):
+    text = "import os  # Why.\n\n\n\n# A note.\ndef f(x):   \n    return x + 25\n"
+    window = Reader(named("python")).read(text, "", "").window
+    [trained] = sequences.texts(frame([("a", "a.py", "python", text)]), masks, 0)["text"]
+    assert trained == (masks.open(window, "python").context if masks else window) and trained.count("\n") == 4

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from pathlib import Path
 
-import numpy as np
-
 from stenocode import languages
 from stenocode.bundles.manifest import read_manifest
 from stenocode.engine import preferences
 from stenocode.engine.arrays import Floats
 from stenocode.engine.backbone.prompt import Prompt
+from stenocode.engine.decoders import cascade
+from stenocode.engine.decoders.cascade import SURE
 from stenocode.engine.decoders.completion import Completion, in_code, split_line
 from stenocode.engine.decoders.cuts import is_closed
 from stenocode.engine.decoders.expansion import Expansion
@@ -21,6 +21,7 @@ from stenocode.engine.decoders.suggestion import Suggestion
 from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
 from stenocode.engine.layer import laid_over
 from stenocode.engine.model import Model
+from stenocode.engine.ranking.ranker import softmax
 from stenocode.engine.reader import Cursor, Reader
 from stenocode.errors import StenoError
 from stenocode.languages.tokens import STRING
@@ -28,8 +29,6 @@ from stenocode.languages.tokens import STRING
 MAX_FILE_CHARS = 8_000_000
 MAX_LINE_CHARS = 2_000
 SUGGEST_THRESHOLD = 0.3
-SURE = {"letters": 0.993, "shorthand": 0.98, "complete": 0.93}
-"""The cascade: where the counts alone give a candidate this probability, the backbone is not run."""
 _CONFIDENT_CUT = 0.5
 _DRAFT_SHARE = 0.35  # Once a prefix is typed. The backbone cannot know a repository's names, and would invent others.
 
@@ -167,37 +166,21 @@ class Engine:
             raise StenoError(f"The line has {len(line):,} characters; the limit is {MAX_LINE_CHARS:,}.")
         return self._readers[languages.named(language).name].read(above, line, _plain(after))
 
-    def _decide(self, decoder: Expansion | Completion, task: str, sure: float, kept: float = 0) -> list[Candidate]:
-        """`kept` is the share of the answer that stays with the counts, whatever the backbone thinks."""
-        switches, drafter = self.switches, self.model.rankers[f"{task}-draft"]
-        draft = decoder.draft()
-        drafted = _ordered(draft.texts, drafter.probabilities(draft.features)) if draft.texts else []
-        if not switches.backbone or (
-            switches.cascade and switches.counts and drafted and drafted[0].probability >= sure
-        ):
-            return drafted
-        self.backbone_runs += 1
-        refined = decoder.refine(self.model.backbone, drafter)
-        if not refined.texts:
-            return drafted
-        if switches.counts:
-            chances = self.model.rankers[task].probabilities(refined.features)
+    def _decide(self, decoder: cascade.Decoder, task: str, sure: float, kept: float = 0) -> list[Candidate]:
+        switches, rankers = self.switches, self.model.rankers
+        backbone = self.model.backbone if switches.backbone else None
+        outcome = cascade.run(
+            decoder, rankers[f"{task}-draft"], backbone, sure, lambda: not (switches.cascade and switches.counts)
+        )
+        self.backbone_runs += outcome.refined is not None
+        if not (outcome.refined and outcome.refined.texts):
+            chances = outcome.drafted
+        elif switches.counts:
+            chances = outcome.joined(rankers[task].probabilities(outcome.refined.features).tolist(), kept)
         else:
-            chances = np.exp(refined.features["fit_gap" if task == "expand" else "fit_share"], dtype=np.float64)
-            chances /= chances.sum()
-        # Drafts that the backbone had no time for share some of the chance that all the others are wrong.
-        spare, least = max(1 - float(chances.sum()), 0), float(chances.min())
-        final = {each.text: min(each.probability * spare, least) for each in drafted}
-        final = dict(zip(refined.texts, chances, strict=True)) | {
-            t: p for t, p in final.items() if t not in refined.texts
-        }
-        first = {each.text: each.probability for each in drafted}
-        kept *= switches.counts
-        return _ordered(list(final), np.array([(1 - kept) * p + kept * first.get(t, 0) for t, p in final.items()]))
-
-
-def _ordered(texts: list[str], chances: np.typing.NDArray[np.float64]) -> list[Candidate]:
-    return [Candidate(texts[index], float(chances[index])) for index in np.argsort(-chances, kind="stable")]
+            fits = outcome.refined.features["fit_gap" if task == "expand" else "fit_share"]
+            chances = outcome.joined(softmax(fits).tolist(), 0)
+        return [Candidate(*item) for item in cascade.best_first(chances)]
 
 
 def _plain(text: str) -> str:

@@ -1,15 +1,17 @@
 """Reading the file around the cursor, at a cost that does not grow with the file while the user types."""
 
-import re
 import sys
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from stenocode.engine import shortening
+from stenocode.engine.backbone.text import as_read
 from stenocode.engine.counts.symbols import symbols
 from stenocode.engine.counts.tables import Table, count_occurrences
 from stenocode.languages import Language
+from stenocode.languages.incremental import IncrementalLexer
 from stenocode.languages.tokens import COMMENT, NEWLINE, STRING, Token
 
 # The window is the code that the backbone reads. Its start moves in steps, so that the cache survives typing, and it
@@ -17,12 +19,9 @@ from stenocode.languages.tokens import COMMENT, NEWLINE, STRING, Token
 WINDOW_CHARS = 450
 WINDOW_STEP_CHARS = 1300
 _LONGEST_WINDOW_CHARS = 3200
-_LEXED_CHARS = 20_000
 _COMMENT_CHARS = 200
 _RECENT_CHARS = 1500
 _TOPIC_WORDS = 30
-_STRING_CHARS = 100
-_STRING_START = re.compile(r"[^\n{\\]{0,60}")
 _FILE_SYMBOLS = 40_000  # Counted above the window, and as many again from other open files.
 _LEARNED_CHARS = 300_000
 _BELOW_CHARS = 40_000
@@ -32,17 +31,6 @@ _BELOW_STEP_CHARS = 1000
 def ages(sequence: list[str]) -> dict[str, int]:
     """How far from the end each item last stands. The last has age 1."""
     return dict(zip(sequence, range(len(sequence), 0, -1), strict=True))
-
-
-def _brief(tokens: list[Token]) -> str:
-    """The text without comments, and with long strings cut short: they would crowd code out of the window."""
-    pieces = []
-    for kind, text in tokens:
-        if kind == STRING and len(text) > _STRING_CHARS and (start := _STRING_START.match(text)):
-            pieces.append(start[0] + (text[-3:] if text.endswith(('"""', "'''")) else text[-1]))
-        elif kind != COMMENT:
-            pieces.append(text)
-    return "".join(pieces)
 
 
 @dataclass(frozen=True)
@@ -77,15 +65,22 @@ class Cursor:
         return count_occurrences([self.above, self.below], self.language)
 
 
+class _Sizes(NamedTuple):
+    """Of the code above a place."""
+
+    lines: int
+    symbols: int
+    chars: int  # As the backbone reads it.
+
+
 class Reader:
     """Remembers the lines of the latest file, up to the last place where lexing can start afresh."""
 
     def __init__(self, language: Language) -> None:
         self._language = language
-        self._text = ""
         self._symbols: list[str] = []
-        self._briefs: list[str] = []
-        self._ends = [(0, 0, 0)]  # After each line of code: offsets in the text, the symbols and the joined briefs.
+        self._lines: list[str] = []  # As the backbone reads them.
+        self._lexer = IncrementalLexer(language, _Sizes(0, 0, 0), self._add_line)
         self._others: dict[str, list[str]] = {}
         self._file: tuple[object, Table] | None = None
 
@@ -100,7 +95,9 @@ class Reader:
 
     def read(self, above: str, line: str, below: str) -> Cursor:
         """`above` is whole lines, and all line ends are LF."""
-        tokens = self._advance(above, line)
+        tokens, marks = self._lexer.read(above, line), self._lexer.marks
+        settled_chars, sizes = marks[-1]
+        del self._lines[sizes.lines :], self._symbols[sizes.symbols :]
         split, remaining = len(tokens), len(line)
         while remaining > 0:
             split -= 1
@@ -112,14 +109,13 @@ class Reader:
         elif not line and pending and pending[-1][0] in (STRING, COMMENT):
             current = [(pending[-1][0], "")]
 
-        start = max(self._ends[-1][2] - WINDOW_CHARS, 0) // WINDOW_STEP_CHARS * WINDOW_STEP_CHARS
-        first = bisect_right(self._ends, start, key=lambda ends: ends[2]) - 1
-        anchor = self._ends[first][1]
+        start = max(sizes.chars - WINDOW_CHARS, 0) // WINDOW_STEP_CHARS * WINDOW_STEP_CHARS
+        first, anchor, _ = marks[bisect_right(marks, start, key=lambda mark: mark[1].chars) - 1][1]
         unsettled = symbols(pending)
-        recent = above[len(self._text) :]
+        recent = above[settled_chars:]
         if not unsettled and len(recent) > _COMMENT_CHARS:  # A comment right above the line stays, if only its end.
             recent = recent[recent.find("\n", len(recent) - _COMMENT_CHARS) + 1 :]
-        window = "".join(self._briefs[first:]) + recent
+        window = "".join(self._lines[first:]) + recent
         if (excess := len(window) - _LONGEST_WINDOW_CHARS) > 0:
             window = window[(excess // WINDOW_STEP_CHARS + 1) * WINDOW_STEP_CHARS :]
         near, far = self._split_below(below)
@@ -127,40 +123,10 @@ class Reader:
         file = self._file_table(anchor, far)
         return Cursor(self._language, current, recent_symbols, near, window, file, above[-_RECENT_CHARS:] + line)
 
-    def _advance(self, above: str, line: str) -> list[Token]:
-        """Bring the remembered lines up to date, and return the tokens that follow them."""
-        if not above.startswith(self._text):
-            kept = bisect_left(self._ends, True, key=lambda ends: not above.startswith(self._text[: ends[0]]))
-            del self._ends[kept:], self._briefs[kept - 1 :], self._symbols[self._ends[-1][1] :]
-        end, step = self._ends[-1][0], _LEXED_CHARS
-        while (
-            end := above.find("\n", end + step) + 1
-        ):  # A part at a time, since tokens take 30 times the text's memory.
-            self._settle(self._language.lex(above[self._ends[-1][0] : end]))
-            step = max(_LEXED_CHARS, end - self._ends[-1][0])
-        unsettled = self._settle(self._language.lex(above[self._ends[-1][0] :] + line))
-        self._text = above[: self._ends[-1][0]]
-        return unsettled
-
-    def _settle(self, tokens: list[Token]) -> list[Token]:
-        """Remember the whole lines of code among the tokens, and return what follows the last."""
-        offset, _, brief_offset = self._ends[-1]
-        settled = start = 0
-        blank = ""
-        for end in [index + 1 for index, token in enumerate(tokens) if token[0] == NEWLINE]:
-            row, start = tokens[start:end], end
-            text = "".join([token[1] for token in row])
-            offset += len(text)
-            if found := symbols(row):
-                plain = len(text) <= _STRING_CHARS and row[-2][0] != COMMENT
-                self._briefs.append(blank + (text if plain else _brief(row)).rstrip() + "\n")
-                self._symbols += map(sys.intern, found)
-                brief_offset += len(self._briefs[-1])
-                self._ends.append((offset, len(self._symbols), brief_offset))
-                settled, blank = end, ""
-            elif text.isspace():
-                blank = "\n"
-        return tokens[settled:]
+    def _add_line(self, above: _Sizes, lines: list[list[Token]]) -> _Sizes:
+        self._lines[above.lines :] = [text := as_read(lines)]
+        self._symbols[above.symbols :] = map(sys.intern, symbols(lines[-1]))
+        return _Sizes(len(self._lines), len(self._symbols), above.chars + len(text))
 
     def _split_below(self, below: str) -> tuple[list[str], str]:
         """Symbols close below the cursor, and the text after them, which stays the same over many requests."""

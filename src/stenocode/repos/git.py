@@ -17,6 +17,7 @@ _MOST_TREE_BYTES = 150_000_000  # About a million files.
 _ANSWER_SECONDS = 60
 _PROBE_SECONDS = 20
 _TRANSFER_SECONDS = 3600
+_GUARDS = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
 _CLONE = ("clone", "--quiet", "--bare", "--no-tags", "--single-branch", "--template=")
 _INHERITED = ("GIT_SSH", "GIT_SSL", "GIT_CONFIG_", "GIT_ASKPASS", "GIT_EXEC_PATH", "GIT_PROXY", "GIT_HTTP")
 _HELPER = """!f() { printf 'username=%s\\npassword=%s\\n' "$STENO_GIT_USER" "$STENO_GIT_PASSWORD"; }; f"""
@@ -40,10 +41,15 @@ def _environment(protocols: str = "") -> dict[str, str]:
     return kept | fixed | {"GIT_ALLOW_PROTOCOL": protocols}
 
 
-def _run(arguments: list[str], environment: dict[str, str], seconds: float = _TRANSFER_SECONDS) -> bytes:
+def _run(
+    arguments: list[str],
+    environment: dict[str, str],
+    seconds: float = _TRANSFER_SECONDS,
+    guards: Sequence[str] = _GUARDS,
+) -> bytes:
     try:
         done = subprocess.run(
-            ["git", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}", *arguments],
+            ["git", *guards, *arguments],
             env=environment,
             cwd=os.path.abspath(os.sep),  # Away from any repository whose configuration git would pick up.
             stdin=subprocess.DEVNULL,
@@ -60,6 +66,15 @@ def _run(arguments: list[str], environment: dict[str, str], seconds: float = _TR
         cause = next((line for line in lines if line.startswith(("fatal:", "ssh:"))), lines[-1] if lines else "")
         raise GitError(cause.removeprefix("fatal: ").rpartition("': ")[2].strip(" .")[:200] or "git failed")
     return done.stdout
+
+
+def in_own(folder: Path, *arguments: str) -> str | None:
+    """What git prints in the user's own repository, with its settings as they are. None if it fails."""
+    try:
+        found = _run(["-C", os.path.abspath(folder), *arguments], _environment(), _ANSWER_SECONDS, guards=())
+    except GitError:
+        return None
+    return os.fsdecode(found).rstrip("\n")
 
 
 def settings(pattern: str, file: Path | None = None) -> list[tuple[str, str]]:

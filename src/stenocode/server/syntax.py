@@ -1,10 +1,10 @@
 """What surrounds the caret: open brackets, a string or a comment."""
 
-from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stenocode.languages import Language
-from stenocode.languages.tokens import COMMENT, NEWLINE, SPACE, STRING
+from stenocode.languages.incremental import IncrementalLexer
+from stenocode.languages.tokens import COMMENT, NEWLINE, SPACE, STRING, Token
 
 _BRACKET_SCOPES = {"(": "call", "[": "index", "{": "braces"}
 _TEXT_SCOPES = {COMMENT: "comment", STRING: "string"}
@@ -28,37 +28,30 @@ class Surroundings:
         return "block" if self.brackets or line[:1].isspace() else "top"
 
 
-class Scanner:
-    """Reads a text up to its end, starting from the last line that it shares with the text it read before."""
+def _follow(brackets: str, tokens: list[Token]) -> Surroundings:
+    lowest, last = len(brackets), ""
+    for kind, token in tokens:
+        if kind == NEWLINE:
+            lowest, last = len(brackets), ""
+        elif kind not in (SPACE, COMMENT):
+            last = token
+            if token in _BRACKET_SCOPES:
+                brackets = brackets[-_DEEPEST:] + token
+            elif token in (")", "]", "}"):
+                brackets = brackets[:-1]
+                lowest = min(lowest, len(brackets))
+    return Surroundings(None, brackets, len(brackets) > lowest, last)
 
+
+class Scanner:
     def __init__(self, language: Language) -> None:
-        self._language = language
-        self._text = ""
-        self._marks = [(0, "")]  # Offsets where lexing can start afresh, with the brackets open there.
+        self._lexer = IncrementalLexer(
+            language, "", lambda open, lines: _follow(open, lines[-1]).brackets, _MARK_CHARACTERS
+        )
 
     def at_end(self, text: str) -> Surroundings:
-        marks, known = self._marks, self._text
-        if not text.startswith(known[: marks[-1][0]]):
-            del marks[bisect_right(marks, False, key=lambda mark: not text.startswith(known[: mark[0]])) :]
-        self._text = text
-        offset, brackets = marks[-1]
-        lowest, last = len(brackets), ""
-        *tokens, (last_kind, _) = self._language.lex(text[offset:] + " x")  # An open string swallows the added name.
-        for kind, token in tokens:
-            offset += len(token)
-            if kind == NEWLINE:
-                if len(marks) > 1 and marks[-1][0] - marks[-2][0] < _MARK_CHARACTERS:
-                    marks.pop()
-                marks.append((offset, brackets))
-                lowest, last = len(brackets), ""
-            elif kind not in (SPACE, COMMENT):
-                last = token
-                if token in _BRACKET_SCOPES:
-                    brackets = brackets[-_DEEPEST:] + token
-                elif token in (")", "]", "}"):
-                    brackets = brackets[:-1]
-                    lowest = min(lowest, len(brackets))
-        return Surroundings(_TEXT_SCOPES.get(last_kind), brackets, len(brackets) > lowest, last)
+        *tokens, (last_kind, _) = self._lexer.read(text, " x")  # An open string swallows the added name.
+        return replace(_follow(self._lexer.marks[-1][1], tokens), inside=_TEXT_SCOPES.get(last_kind))
 
 
 def only_closers(rest: str) -> bool:

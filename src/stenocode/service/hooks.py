@@ -8,9 +8,10 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from stenocode import layout, settings, storage
+from stenocode import config, layout, settings, storage
 from stenocode.bundles import local_models
 from stenocode.errors import StenoError
+from stenocode.repos import git
 
 _IN_CHECKOUT, _IN_BARE = ("post-commit", "post-merge", "post-rewrite"), ("post-receive",)
 # It names no path and does nothing without our settings, so it is harmless in a hooks folder that is shared.
@@ -26,18 +27,13 @@ _START, _ASIDE = b"#!/bin/sh\n", ".before-steno"
 _CALL_THEIRS = f'if [ -x "$0{_ASIDE}" ]; then exec "$0{_ASIDE}" "$@"; fi\n'.encode()
 
 
-def _git(folder: Path, *arguments: str) -> str | None:
-    done = subprocess.run(["git", "-C", folder, *arguments], capture_output=True, stdin=subprocess.DEVNULL)
-    return None if done.returncode else os.fsdecode(done.stdout).rstrip("\n")
-
-
 def _locate(folder: Path) -> tuple[Path, list[Path]]:
     """The repository's top, and its hooks."""
-    if (directory := _git(folder, "rev-parse", "--absolute-git-dir")) is None:
+    if (directory := git.in_own(folder, "rev-parse", "--absolute-git-dir")) is None:
         raise StenoError(f"{folder} is not a git repository; run this in one, or name one.")
-    top = _git(folder, "rev-parse", "--show-toplevel")
+    top = git.in_own(folder, "rev-parse", "--show-toplevel")
     root = Path(top or directory)
-    hooks = root / (_git(root, "rev-parse", "--git-path", "hooks") or "hooks")
+    hooks = root / (git.in_own(root, "rev-parse", "--git-path", "hooks") or "hooks")
     return root, [hooks / name for name in (_IN_CHECKOUT if top else _IN_BARE)]
 
 
@@ -72,7 +68,7 @@ def install(folder: Path) -> list[Path]:
     for hook in hooks:
         _add(hook)
     for key, value in (("steno.python", sys.executable), ("steno.home", str(settings.home()))):
-        if _git(root, "config", "--local", key, value) is None:
+        if git.in_own(root, "config", "--local", key, value) is None:
             raise StenoError(f"The git configuration of {root} cannot be written; check its permissions.")
     return hooks
 
@@ -80,8 +76,8 @@ def install(folder: Path) -> list[Path]:
 def uninstall(folder: Path) -> list[Path]:
     """Put the hooks back as they were. Those of a folder that other repositories may use stay, and do nothing here."""
     root, hooks = _locate(folder)
-    _git(root, "config", "--local", "--remove-section", "steno")
-    shared = _git(root, "config", "core.hooksPath") and not hooks[0].resolve().is_relative_to(root.resolve())
+    git.in_own(root, "config", "--local", "--remove-section", "steno")
+    shared = git.in_own(root, "config", "core.hooksPath") and not hooks[0].resolve().is_relative_to(root.resolve())
     changed = [hook for hook in hooks if not shared and hook.exists() and _OUR_LINES.search(hook.read_bytes())]
     for hook in changed:
         rest = _OUR_LINES.sub(b"", hook.read_bytes())
@@ -100,10 +96,10 @@ def state(folder: Path) -> str | None:
         root, hooks = _locate(folder)
     except StenoError:
         return None
-    if (python := _git(root, "config", "--local", "steno.python")) is None:
+    if (python := git.in_own(root, "config", "--local", "steno.python")) is None:
         return "absent"
     whole = all(hook.exists() and _OUR_LINES.search(hook.read_bytes()) for hook in hooks)
-    places = python, _git(root, "config", "--local", "steno.home") or ""
+    places = python, git.in_own(root, "config", "--local", "steno.home") or ""
     return "installed" if whole and all(map(os.path.exists, places)) else "broken"
 
 
@@ -113,10 +109,8 @@ def log_of(folder: Path) -> Path:
 
 def run(folder: Path) -> None:
     """What a hook starts. Of the processes that a burst of commits starts, one runs and one waits to run next."""
-    from stenocode import config
-
     root, _ = _locate(folder)
-    if home := _git(root, "config", "--local", "steno.home"):
+    if home := git.in_own(root, "config", "--local", "steno.home"):
         os.environ["STENO_HOME"] = home
     if os.name == "posix":
         os.nice(10)

@@ -12,8 +12,9 @@ from tokenizers import Tokenizer
 
 from stenocode import languages, progress
 from stenocode.engine.backbone.substitution import Substitution
+from stenocode.engine.backbone.text import as_read
 from stenocode.errors import StenoError
-from stenocode.languages.tokens import COMMENT, NEWLINE, STRING, WORD
+from stenocode.languages.tokens import COMMENT, NEWLINE, STRING, WORD, lines_of
 from stenocode.training.backbone.job import LENGTH
 
 _PIECE_CHARACTERS = 8000
@@ -64,11 +65,11 @@ def _code_only(text: str, language: str) -> str:
     """Weights are registered, and can learn a secret by heart. So they meet no comment, and no string as written."""
     tokens, rng = languages.named(language).lex(text), random.Random(len(text))
     names = [token for kind, token in tokens if kind == WORD] or ["text"]
-    marked = "".join(
-        "\0" if kind == COMMENT else _stand_in(token, names, rng) if kind == STRING else token for kind, token in tokens
-    )
-    lines = (line.replace("\0", "").rstrip() or None if "\0" in line else line for line in marked.split("\n"))
-    return "\n".join(line for line in lines if line is not None)
+    harmless = [
+        (kind, _stand_in(token, names, rng) if kind == STRING else "" if kind == COMMENT else token)
+        for kind, token in tokens
+    ]
+    return as_read(lines_of([*harmless, (NEWLINE, "\n")]))
 
 
 def texts(files: pl.DataFrame, substitution: Substitution | None, seed: int) -> pl.DataFrame:
@@ -76,7 +77,8 @@ def texts(files: pl.DataFrame, substitution: Substitution | None, seed: int) -> 
     rows = []
     for repository, path, language, text in progress.track(files.rows(), "Preparing the training text"):
         for piece in _pieces(text, language):
-            masked = substitution.open(piece, language).context if substitution else _code_only(piece, language)
+            code = _code_only(piece, language)
+            masked = substitution.open(code, language).context if substitution else code
             if masked.strip():
                 rows.append((repository, path, language, masked))
     frame = pl.DataFrame(rows, schema=dict.fromkeys(files.columns, pl.String), orient="row")

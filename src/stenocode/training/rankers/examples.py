@@ -9,10 +9,12 @@ from stenocode.datasets.cases import suggestion_place, typed_prefix
 from stenocode.datasets.code_lines import Row
 from stenocode.engine.counts.mixture import Evidence, line_evidence
 from stenocode.engine.counts.symbols import END_OF_LINE, symbols
+from stenocode.engine.decoders import cascade
+from stenocode.engine.decoders.cascade import SURE
 from stenocode.engine.decoders.completion import Completion, in_code
 from stenocode.engine.decoders.expansion import Expansion
 from stenocode.engine.decoders.slots import Mode
-from stenocode.engine.engine import SURE, Engine
+from stenocode.engine.engine import Engine
 from stenocode.engine.knowledge import Scored
 from stenocode.engine.model import Model
 from stenocode.engine.ranking.features import Features
@@ -62,7 +64,7 @@ def _typed_lines(run: Run, row: Row, rng: random.Random) -> Iterator[tuple[Mode,
         yield mode, typists.type_line(row.tokens, rng.choices(list(shares), list(shares.values()))[0])
 
 
-def _decoders(run: Run, model: Model, rng: random.Random) -> Iterator[tuple[str, float, Expansion | Completion, str]]:
+def _decoders(run: Run, model: Model, rng: random.Random) -> Iterator[tuple[str, float, cascade.Decoder, str]]:
     knowledge = run.scene.knowledge
     reader = Reader(knowledge.language)
     for row in run.rows:
@@ -89,9 +91,9 @@ def draft_examples(run: Run, model: Model, rng: random.Random) -> Iterator[tuple
 
 def backbone_examples(run: Run, model: Model, rng: random.Random) -> Iterator[tuple[str, Example]]:
     for task, sure, decoder, truth in _decoders(run, model, rng):
-        draft, drafter = decoder.draft(), model.rankers[f"{task}-draft"]
-        settled = bool(draft.texts) and drafter.probabilities(draft.features).max() >= sure
-        if (not settled or rng.random() < _SURE_SHARE) and (refined := decoder.refine(model.backbone, drafter)).texts:
+        drafter = model.rankers[f"{task}-draft"]
+        refined = cascade.run(decoder, drafter, model.backbone, sure, lambda: rng.random() < _SURE_SHARE).refined
+        if refined and refined.texts:
             yield task, Example.of(refined, truth)
 
 
