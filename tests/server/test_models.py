@@ -85,8 +85,8 @@ def test_secrets_in_open_files_never_reach_the_engine(editor, root):
 def test_a_teams_champion_is_pulled_in_the_background(model_home, project, tmp_path, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path / 'team.db'}")
     name = local_models.name_for(project)
-    code = f"from stenocode.bundles import local_models as shelf; from stenocode.registry import versions as v; "
-        f"v.promote({name!r}, v.register({name!r}, shelf.find()))"
+    code = "from stenocode.bundles.local_models import find; from stenocode.registry import versions as v; "
+    code += f"v.promote({name!r}, v.register({name!r}, find()))"
     subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path)
     with Editor(project, env={"STENO_HOME": str(tmp_path / "laptop")}, command=COMMAND) as editor:
         tab, deadline = editor.open(project / "a.py", PYTHON + "amo"), time.monotonic() + 180

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from stenocode.engine import shortening
-from stenocode.engine.backbone.text import as_read
+from stenocode.engine.backbone_text import as_read
 from stenocode.engine.counts.symbols import symbols
 from stenocode.engine.counts.tables import Table, count_occurrences
 from stenocode.languages import Language

@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 
 from stenocode import languages, progress
 from stenocode.engine.backbone.substitution import Substitution
-from stenocode.engine.backbone.text import as_read
+from stenocode.engine.backbone_text import as_read
 from stenocode.errors import StenoError
 from stenocode.languages.tokens import COMMENT, NEWLINE, STRING, WORD, lines_of
 from stenocode.training.backbone.job import LENGTH
