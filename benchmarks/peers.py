@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from stenocode.release.assembly import WEIGHTS
 
 from stenocode import settings
 from stenocode.bundles import lineage, local_models
@@ -23,8 +24,7 @@ from stenocode.engine.engine import Engine, Switches
 from stenocode.engine.model import Model
 from stenocode.evaluation import metrics
 from stenocode.evaluation.report import shown
-from stenocode.evaluation.trials import Trial, answer, personal_trial, without
-from stenocode.release.assembly import WEIGHTS
+from stenocode.evaluation.trials import Trial, answer, personal_trial
 from stenocode.text_tables import columns
 from stenocode.training.backbone import pretrained
 
@@ -82,9 +82,7 @@ def compare(source: str, events: int) -> str:
     bundle, snapshot = local_models.find(), build([source])
     history, base = read_manifest(bundle)["lineage"], Model.load(bundle)
     files = documents.lex(snapshot.scan().filter(language="python").collect())
-    trial = personal_trial(
-        without(base, "corpus") if lineage.learned_from(history, snapshot) else base, files, SetRule()
-    )
+    trial = personal_trial(base, files, SetRule(), lineage.learned_from(history, snapshot))
     names = trial.cases(Sample(0, events, 0)).filter(~pl.col("truth").is_in(keyword.kwlist))
     seen = documents.hold_out(files)[0]
     ours, theirs = answer(Engine(trial.model), names, None), _jedi(names, seen)

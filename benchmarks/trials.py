@@ -31,8 +31,8 @@ from stenocode.flows.telemetry import telemetry
 from stenocode.flows.train import train
 from stenocode.gates.gate import Gate
 from stenocode.registry import artifacts, tracking, versions
-from stenocode.release import assembly, comparison
-from stenocode.release.assembly import Options
+from stenocode.release import base, comparison, personal
+from stenocode.release.base import Options
 from stenocode.service import flow_runner
 from stenocode.telemetry import events, store
 from stenocode.training.backbone.recipe import Recipe
@@ -73,7 +73,8 @@ def change(flow: str, work: Path, number: int) -> None:
 def run(flow: str, work: Path) -> None:
     # Measuring writes nothing, so less of it puts more of the faults where files and databases change.
     few = Sample(10, 24, 2, ("letters",))
-    vars(assembly).update(_BASE_SAMPLE=few, _PERSONAL_SAMPLE=few, _BASE_TIMED=4, _PERSONAL_TIMED=4)
+    for module in (base, personal):
+        vars(module).update(_SAMPLE=few, _TIMED=4)
     vars(comparison).update(_BASE_SAMPLE=few)
     source = str(work / flow)
     if flow == "train":
@@ -89,8 +90,8 @@ def queue(sources: list[str]) -> None:
     assert all(local_models.current(local_models.name_for(source)) for source in sources[1:])
 
 
-def adopt(base: Path) -> None:
-    versions.promote(naming.BASE, versions.register(naming.BASE, base), base)
+def adopt(bundle: Path) -> None:
+    versions.promote(naming.BASE, versions.register(naming.BASE, bundle), bundle)
 
 
 def check_whole(registry: bool = True) -> None:

@@ -1,20 +1,15 @@
-"""The steps to a base model, which the train flow and a first personalization share."""
+"""The stages of a base model in their order, which the train flow and a first personalization share."""
 
 from contextlib import AbstractContextManager
-from functools import partial
 from typing import Any
 
-from stenocode import config, storage
-from stenocode.bundles import lineage, naming
-from stenocode.bundles.manifest import read_manifest
-from stenocode.registry import tracking
-from stenocode.release import assembly, comparison, freshness, losses, promotion
-from stenocode.release.assembly import Options
-from stenocode.repos import published
-from stenocode.repos.sources import Crawl, named
-from stenocode.tasks.backbone import prepare_backbone
+from stenocode import storage
+from stenocode.bundles.naming import BASE
+from stenocode.release import freshness, stages
+from stenocode.release.base import Options, request
+from stenocode.repos.sources import Crawl
+from stenocode.tasks import base, versions
 from stenocode.tasks.corpus import build_corpus
-from stenocode.tasks.models import build_base, find_unchanged, prune_versions, register_champion
 from stenocode.training.backbone.recipe import Recipe
 
 
@@ -22,26 +17,22 @@ def make_base(
     sources: list[str], crawl: Crawl | None, recipe: Recipe, options: Options, scheduler: str | None = None
 ) -> dict[str, Any]:
     """The caller holds `turn`."""
-    as_given = not tracking.is_shared() or sources == [assembly.starter_source()]
-    snapshot = build_corpus(sources if as_given else list(map(published.for_a_base, sources)), crawl, scheduler)
+    snapshot = build_corpus(base.find_sources(sources), crawl, scheduler)
     tags = freshness.base_tags(snapshot, recipe, options)
-    if result := find_unchanged(naming.BASE, tags, snapshot):
-        return result
-    if champion := promotion.sound_champion(naming.BASE):
-        losses.refuse_outage(snapshot, read_manifest(champion)["lineage"])
-    files = assembly.base_files(snapshot)
-    weights = prepare_backbone(recipe, files.filter(held_out=False))
-    with storage.scratch(naming.BASE) as folder:
-        build_base(snapshot, files, weights, recipe, options, folder, champion)
-        comparison.note_split(files, folder)
-        asked = sorted(named(source).key for source in sources)
-        lineage.amend(folder, request=freshness.digest(asked, crawl or Crawl()))
-        return register_champion(folder, tags, partial(comparison.base, snapshot, files))
-
-
-def prune(name: str) -> None:
-    chosen = config.load()
-    prune_versions(name, chosen.keep, "keep" in chosen.model_fields_set)
+    if (result := versions.find_unchanged(BASE, tags, snapshot)) is None:
+        if champion := versions.find_champion(BASE):
+            base.refuse_outage(snapshot, champion)
+        files = base.select(snapshot)
+        backbone = base.export(base.prepare_backbone(recipe, files))
+        rankers = base.fit(files, backbone, options)
+        trial_counts = base.count(files, options.abbreviations, champion, held_out_too=False)
+        figures = base.evaluate(files, backbone, rankers, trial_counts)
+        counts = base.count(files, options.abbreviations, champion, held_out_too=True)
+        parts = [backbone, rankers, counts]
+        bundle = base.assemble(snapshot, files, parts, figures, recipe, options, request(sources, crawl))
+        result = versions.register(bundle, base.judge(snapshot, files, trial_counts, bundle), tags)
+    stages.clear(BASE)
+    return result
 
 
 def turn(name: str) -> AbstractContextManager[None]:

@@ -4,22 +4,20 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from prefect import flow
-
 from stenocode import storage
 from stenocode.bundles import naming
-from stenocode.flows.base import prune
-from stenocode.tasks.gates import fit_gates, publish_gates
-from stenocode.tasks.telemetry import ingest_events
+from stenocode.flows.declare import flow
+from stenocode.tasks import versions
+from stenocode.tasks.gates import fit_gates, ingest_events, publish_gates
 from stenocode.training.gates.fitting import Options
 
 
-@flow(name="gates")
+@flow
 def gates(options: Options | None = None) -> dict[str, Any]:
     ingest_events()
     with storage.locked("gates"), tempfile.TemporaryDirectory() as folder:
-        result: dict[str, Any] = fit_gates(options or Options(), Path(folder))
+        result, tags = fit_gates(options or Options(), Path(folder))
         if "gate" in result:
-            result = publish_gates(result, Path(folder))
-            prune(naming.GATES)
+            result = publish_gates(result, Path(folder), tags)
+            versions.prune(naming.GATES)
         return result

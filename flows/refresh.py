@@ -4,13 +4,13 @@ import random
 from typing import Any
 
 from stenocode import config, orchestration, progress
+from stenocode.flows.declare import flow
 from stenocode.flows.personalize import personalize
-from stenocode.flows.without_tokens import TokenlessFlow
 from stenocode.repos import identity
 from stenocode.tasks import summaries
 
 
-@TokenlessFlow
+@flow
 def refresh(source: str) -> dict[str, Any]:
     """Personalize at the repository's newest commit, with the abbreviation settings that its champion has."""
     chosen = config.load()
@@ -27,7 +27,7 @@ def _attempt(source: str) -> dict[str, Any]:
     return {"source": source, **{key: result[key] for key in ("status", "version", "message")}}
 
 
-@TokenlessFlow
+@flow
 def refresh_all(sources: list[str]) -> list[dict[str, Any]]:
     """Refresh each repository in a run of its own."""
     unique = list({identity.repository_id(source): source for source in reversed(sources)}.values())

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from prefect import flow
+from stenocode.flows.declare import flow
+from stenocode.tasks.gates import ingest_events
 
-from stenocode.tasks.telemetry import ingest_events
 
-
-@flow(name="telemetry")
+@flow
 def telemetry() -> dict[str, Any]:
     return ingest_events()

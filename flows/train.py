@@ -3,17 +3,16 @@
 from typing import Any
 
 from stenocode.bundles import naming
-from stenocode.flows.base import make_base, prune, turn
+from stenocode.flows.base import make_base, turn
+from stenocode.flows.declare import flow
 from stenocode.flows.refresh import refresh_all
-from stenocode.flows.without_tokens import TokenlessFlow
-from stenocode.release import freshness
-from stenocode.release.assembly import Options
+from stenocode.release.base import Options
 from stenocode.repos.sources import Crawl
-from stenocode.tasks import summaries
+from stenocode.tasks import summaries, versions
 from stenocode.training.backbone.recipe import Recipe
 
 
-@TokenlessFlow
+@flow
 def train(
     sources: list[str],
     crawl: Crawl | None = None,
@@ -22,10 +21,11 @@ def train(
     scheduler: str | None = None,
 ) -> dict[str, Any]:
     """Build, evaluate and register the base model, and refresh the personal models that have an older one."""
+    summaries.label(naming.BASE)
     with turn(naming.BASE):
         result = make_base(sources, crawl, recipe or Recipe(), options or Options(), scheduler)
     summaries.show_model(result)
-    behind = freshness.behind_base()
+    behind = versions.find_behind_base()
     refreshed = refresh_all(behind) if behind else []
-    prune(naming.BASE)
+    versions.prune(naming.BASE)
     return result | {"refreshed": refreshed}

@@ -1,20 +1,16 @@
 """The flows that run on a schedule. They have no parameters, and read the config file when they start."""
 
-from prefect import flow
-
 from stenocode import config, storage
 from stenocode.bundles import naming
 from stenocode.errors import StenoError
+from stenocode.flows.declare import flow
 from stenocode.flows.gates import gates
 from stenocode.flows.refresh import refresh_all
 from stenocode.flows.train import train
-from stenocode.registry import tracking, versions
-from stenocode.release import freshness
-from stenocode.release.assembly import Options
-from stenocode.tasks import summaries
+from stenocode.release.base import Options
+from stenocode.tasks import summaries, versions
 from stenocode.tasks.corpus import build_corpus
-from stenocode.tasks.telemetry import ingest_events
-from stenocode.telemetry import store
+from stenocode.tasks.gates import has_new_events, ingest_events
 
 _NO_BASE = "The config file names no sources for the base model."
 
@@ -25,7 +21,7 @@ def catch_up() -> None:
     with storage.locked_if_free("catch-up") as free:
         if not free:
             return summaries.show("An earlier run is still catching up.")
-        rows = refresh_all([*config.load().repositories, *freshness.behind_base()])
+        rows = refresh_all([*config.load().repositories, *versions.find_behind_base()])
     failed = [row for row in rows if row["status"] == "failed"]
     summaries.show(f"{len(rows) - len(failed)} of {len(rows)} repositories are up to date.", failed)
     if failed:
@@ -61,14 +57,8 @@ def ingest_telemetry() -> None:
 def fit_gates() -> None:
     """Fit the gates if there are new events."""
     ingest_events()
-    with store.connect() as db:
-        events = str(db.execute("SELECT count(*), max(at_us) FROM events").fetchall())
-    with tracking.registry():
-        if any(each.tags.get(versions.INPUTS) == events for each in tracking.versions_of(naming.GATES)):
-            return summaries.show("No event is new, so the gates stay as they are.")
-    result = gates.fn()
-    if "version" not in result:
+    if not has_new_events():
+        return summaries.show("No event is new, so the gates stay as they are.")
+    if "version" not in (result := gates.fn()):
         return summaries.show(result["message"])
-    with tracking.registry() as client:
-        client.set_model_version_tag(naming.GATES, str(result["version"]), versions.INPUTS, events)
     summaries.show_version(result["message"], naming.GATES, result["version"], result["report"])

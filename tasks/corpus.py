@@ -18,6 +18,7 @@ from stenocode.corpus import build, store, workers
 from stenocode.corpus.snapshot import Snapshot
 from stenocode.errors import StenoError
 from stenocode.repos.sources import Crawl, Source
+from stenocode.tasks.kinds import networked
 
 J = TypeVar("J")
 R = TypeVar("R")
@@ -91,8 +92,10 @@ def _dask(address: str) -> Iterator[workers.Spread]:
             yield spread
 
 
-@task(name="build-corpus", cache_policy=NO_CACHE, persist_result=False)
-def build_corpus(sources: Sequence[str | Source], crawl: Crawl | None = None, scheduler: str | None = None) -> Snapshot:
+def _build(sources: Sequence[str | Source], crawl: Crawl | None = None, scheduler: str | None = None) -> Snapshot:
     address = scheduler or settings.variable("STENO_DASK_SCHEDULER")
     with _dask(address) if address else nullcontext() as cluster:
         return build.build(sources, crawl, cluster)
+
+
+build_corpus = networked("build-corpus", _build)

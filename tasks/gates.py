@@ -1,19 +1,18 @@
-"""Tasks of the gates flow."""
+"""The tasks of telemetry and the gates."""
 
-from pathlib import Path
 from typing import Any
 
-from prefect import task
-
 from stenocode.release import gate_versions
-from stenocode.training.gates import fitting
+from stenocode.tasks.kinds import local, networked
+from stenocode.telemetry import ingest, store
 
 
-@task
-def fit_gates(options: fitting.Options, folder: Path) -> dict[str, Any]:
-    return fitting.fit(options, folder)
+def _ingest() -> dict[str, Any]:
+    with store.connect() as db:
+        return ingest.ingest(db).as_json()
 
 
-@task
-def publish_gates(result: dict[str, Any], folder: Path) -> dict[str, Any]:
-    return gate_versions.publish(result, folder)
+ingest_events = local("ingest-events", _ingest)
+has_new_events = networked("find-new-events", gate_versions.has_new_events)
+fit_gates = local("fit-gates", gate_versions.fit)
+publish_gates = networked("register", gate_versions.publish)

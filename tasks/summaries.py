@@ -1,11 +1,15 @@
 """What a flow run shows in Prefect. It holds figures and names, and no code."""
 
+import logging
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from prefect.artifacts import create_markdown_artifact
+from prefect.context import FlowRunContext, TaskRunContext
+from prefect.logging.handlers import APILogHandler
 
 from stenocode.evaluation.metrics import flatten
 from stenocode.registry import tracking
@@ -17,6 +21,25 @@ _HEADLINE = (".accuracy", ".compression", ".mrr")
 def _text(value: object) -> str:
     """Names and messages stay text."""
     return re.sub(r"([\\`*_\[\]<>|!#&~])", r"\\\1", " ".join(str(value).split()))
+
+
+def label(repository: str, commit: str | None = None) -> None:
+    """Name and tag the run, so that Prefect's list can be read and filtered."""
+    if (context := FlowRunContext.get()) and (run := context.flow_run):
+        name = "/".join(re.split(r"[/\\]", repository)[-2:]) + (f"@{commit[:8]}" if commit else "")
+        tags = {*run.tags, f"repository:{repository}", *([f"commit:{commit}"] if commit else [])}
+        context.client.update_flow_run(run.id, name=name, tags=sorted(tags))
+
+
+def log(message: str) -> None:
+    """Add a line to the log of the task or flow that is running. The terminal has shown it already."""
+    if TaskRunContext.get() or FlowRunContext.get():
+        _log_handler().handle(logging.LogRecord("stenocode", logging.INFO, "", 0, message, (), None))
+
+
+@cache
+def _log_handler() -> logging.Handler:
+    return APILogHandler()
 
 
 def show(message: str, rows: Sequence[Mapping[str, Any]] = (), links: Mapping[str, str] | None = None) -> None:

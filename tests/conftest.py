@@ -67,18 +67,20 @@ def trained_home(tmp_path_factory, sample_code, tiny_weights):
     """A STENO_HOME whose local model folder has a tiny base model. Copy it before changing it."""
     from stenocode.bundles import local_models, naming
     from stenocode.corpus.build import build
-    from stenocode.release import assembly
+    from stenocode.release import base, stages
     from stenocode.training.backbone.recipe import Recipe
 
-    home, bundle = tmp_path_factory.mktemp("trained"), tmp_path_factory.mktemp("bundle")
+    home, options = tmp_path_factory.mktemp("trained"), base.Options(effort=16)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("STENO_HOME", str(home))
         snapshot = build([str(sample_code)])
-        files = assembly.base_files(snapshot)
-        assembly.build_base(
-            snapshot, files, tiny_weights, Recipe(str(tiny_weights)), assembly.Options(effort=16), bundle
-        )
+        files, backbone = base.select(snapshot), base.export(tiny_weights)
+        rankers = base.fit(files, backbone, options)
+        trial_counts, counts = (base.count(files, options.abbreviations, None, whole) for whole in (False, True))
+        figures, recipe = base.evaluate(files, backbone, rankers, trial_counts), Recipe(str(tiny_weights))
+        bundle = base.assemble(snapshot, files, [backbone, rankers, counts], figures, recipe, options, "the sample")
         local_models.publish(naming.BASE, 1, bundle)
+        stages.clear(naming.BASE)
     return home
 
 

@@ -27,6 +27,7 @@ _CONTENTS = {
     "corpus/clones": r"tmp[a-z0-9_]{8}",
     "corpus/repositories": _SLUG,
     "corpus/requests": rf"{_DIGEST}\.json",
+    "corpus/running": rf"{_DIGEST}\.json",
     "corpus/snapshots": _DIGEST,
     "datasets": _MODEL,
     "locks": r"[\w.-]+\.lock",
@@ -39,7 +40,7 @@ _CONTENTS = {
     "telemetry": r"settings\.json|user|events\.duckdb(\.wal|\.tmp)?",
     "telemetry/events": rf"\d{{8}}T\d{{6}}-{_DIGEST}\.jsonl",
     "training": f"{_DIGEST}|{_MODEL}",
-    "work": rf"({_MODEL}|steno-doctor)(\.[\w-]+)?",
+    "work": rf"({_MODEL}|steno-doctor)(\.[\w-]+)*",
 }
 
 

@@ -10,9 +10,17 @@ from rich.markup import escape
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 T = TypeVar("T")
+listeners: set[Callable[[str], None]] = set()
+"""Each is also told every message and step."""
+
+
+def _tell(message: str) -> None:
+    for listener in listeners:
+        listener(message)
 
 
 def say(message: str) -> None:
+    _tell(message)
     print(message, file=sys.stderr, flush=True)
 
 
@@ -20,8 +28,7 @@ def say(message: str) -> None:
 def bar(description: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
     """Show a step while the block runs. Call the yielded function with each amount of work done."""
     console = Console(stderr=True)
-    if not console.is_terminal:
-        say(description)
+    (_tell if console.is_terminal else say)(description)
     columns = TextColumn("{task.description:<44}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     with Progress(*columns, console=console, disable=not console.is_terminal, refresh_per_second=2) as shown:
         task = shown.add_task(escape(description), total=total)

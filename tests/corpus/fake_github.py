@@ -27,6 +27,7 @@ class FakeGitHub(ThreadingHTTPServer):
         self.faults = []  # (status, headers, message) for the next API requests.
         self.slow_above = None  # Searches with more results than this time out.
         self.filters = True
+        self.outages = {}  # How many more git requests for each repository fail.
         self.before_transfer = lambda name: None
         self.requests, self.transfers, self.authorizations, self.command_lines = [], [], [], []
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -146,6 +147,9 @@ class Handler(BaseHTTPRequestHandler):
         known = server.repositories.get(name)
         if not signed_in and (known is None or known["private"]):
             return self.send(401, b"", {"WWW-Authenticate": 'Basic realm="GitHub"'})
+        if server.outages.get(name):
+            server.outages[name] -= 1
+            return self.send(503)
         if name in server.redirects:
             return self.send(301, b"", {"Location": server.redirects[name] + self.path})
         if known is None or name in server.blocked:

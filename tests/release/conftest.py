@@ -6,14 +6,14 @@ from stenocode.bundles import bundle_files, local_models, naming
 from stenocode.bundles.manifest import read_manifest, write_manifest
 from stenocode.datasets.cases import Sample
 from stenocode.registry import versions
-from stenocode.release import assembly, comparison
+from stenocode.release import comparison, personal
 from tests.corpus.conftest import closed_address  # noqa: F401  (a fixture)
 from tests.corpus.fake_github import FakeGitHub
 
 
 @pytest.fixture(autouse=True)
 def small_samples(monkeypatch):
-    monkeypatch.setattr(assembly, "_PERSONAL_SAMPLE", Sample(2, 2, 0, ("letters",)))
+    monkeypatch.setattr(personal, "_SAMPLE", Sample(2, 2, 0, ("letters",)))
     monkeypatch.setattr(comparison, "_PERSONAL_SAMPLE", Sample(10, 40, 0, ("shorthand",)))
     monkeypatch.setattr(comparison, "_BASE_SAMPLE", Sample(10, 40, 0, ("shorthand",)))
 

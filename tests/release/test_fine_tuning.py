@@ -8,13 +8,15 @@ import pytest
 from stenocode.bundles import local_models, naming
 from stenocode.bundles.manifest import read_manifest
 from stenocode.corpus.build import build
+from stenocode.datasets import selection
 from stenocode.datasets.abbreviations import SetRule
 from stenocode.datasets.cases import Sample
 from stenocode.datasets.documents import is_held_out
+from stenocode.errors import TooLittleData
 from stenocode.registry import versions
-from stenocode.release import fine_tuning
+from stenocode.release import fine_tuning, personal
+from stenocode.training.backbone import runs
 from stenocode.training.backbone.runs import Tuned
-from stenocode.training.backbone.sequences import TooLittleData
 from tests import varied_code
 from tests.training import samples
 
@@ -29,21 +31,24 @@ def repository(tmp_path_factory):
 
 
 def test_gradient_steps_never_see_a_held_out_file():
-    seen = fine_tuning.seen_files(samples.files())
+    seen = selection.seen_files(samples.files())
     assert 0 < len(seen) < len(samples.files()) and not any(map(is_held_out, seen["path"]))
     with pytest.raises(TooLittleData):
-        fine_tuning.seen_files(seen)
+        selection.seen_files(seen)
     with pytest.raises(TooLittleData):
-        fine_tuning.seen_files(samples.files().with_columns(text=pl.lit("x = 1\n")))
+        selection.seen_files(samples.files().with_columns(text=pl.lit("x = 1\n")))
 
 
-def test_a_backbone_that_is_no_better_builds_no_bundle(model_home, repository, tmp_path, monkeypatch):
+def test_a_backbone_that_is_no_better_does_not_pass(model_home, repository, monkeypatch):
     monkeypatch.setattr(fine_tuning, "_SAMPLE", Sample(20, 20, 0, ("letters",)))
     base = local_models.find()
-    unchanged = Tuned(fine_tuning.base_weights(base), None, {})
-    verdict = fine_tuning.build_tuned(build([repository]), base, base, unchanged, SetRule(), tmp_path)
+    unchanged = Tuned(runs.weights_of(base), None, {})
+    files, exported = (
+        personal.select("shop", snapshot := build([repository])),
+        fine_tuning.export("shop", base, unchanged),
+    )
+    verdict = fine_tuning.judge(snapshot, files, base, exported, SetRule())
     assert verdict.gain == {"value": 0, "low": 0, "high": 0, "n": 40} and "not clearly better" in verdict.objection
-    assert not (tmp_path / "manifest.json").exists()
 
 
 def test_a_winner_replaces_the_budget_zero_version(trained_home, steno_home, repository, prefect_server):

@@ -9,7 +9,7 @@ import pytest
 from stenocode.datasets.cases import Sample
 from stenocode.evaluation.samples import code_only, errors
 from stenocode.languages import named
-from stenocode.release import assembly
+from stenocode.release import personal
 from stenocode.training.backbone import sequences
 from tests import projects
 from tests.corpus.repos import stored
@@ -30,7 +30,7 @@ def marked(extension, seed):
 def test_a_registered_version_shows_sample_lines_without_their_text(
     base, steno, on_prefect_server, tmp_path, steno_home, monkeypatch
 ):
-    monkeypatch.setattr(assembly, "_PERSONAL_SAMPLE", Sample(120, 120, 30, ("letters", "shorthand")))
+    monkeypatch.setattr(personal, "_SAMPLE", Sample(120, 120, 30, ("letters", "shorthand")))
     for extension in MARKED:
         for index in range(10):
             (tmp_path / f"part{index}.{extension}").write_text(marked(extension, index))

@@ -8,12 +8,13 @@ import pytest
 import stenocode
 from stenocode import StenoError
 from stenocode.bundles import bundle_files, lineage, local_models, naming
-from stenocode.bundles.manifest import read_manifest
+from stenocode.bundles.manifest import read_manifest, write_manifest
 from stenocode.corpus.build import build
 from stenocode.engine.ranking.ranker import Ranker
 from stenocode.evaluation.verdict import Verdict
 from stenocode.registry import versions
-from stenocode.release import assembly, comparison, freshness, losses
+from stenocode.release import base as base_stages
+from stenocode.release import comparison, freshness, losses
 from tests import projects
 from tests.corpus.repos import commit, stored, write
 from tests.release import helpers
@@ -46,6 +47,11 @@ def spoiled(variant, monkeypatch):
 
 def crown(folder, name=naming.BASE, **tags):
     return versions.promote(name, versions.register(name, folder, tags=tags), folder, checked=True)
+
+
+def amend(folder, **facts):
+    manifest = read_manifest(folder)
+    write_manifest(folder, manifest | {"lineage": manifest["lineage"] | facts})
 
 
 def outcome(result):
@@ -141,12 +147,12 @@ def test_fine_tuning_must_be_clearly_better(value, low, high, passes, passes_as_
 @pytest.mark.parametrize("known", [True, False])
 def test_bases_are_compared_on_code_that_neither_has_counted(base, spoiled, variant, tmp_path, known):
     snapshot = build([projects.write_made_up(tmp_path / "code", ["py"], 40, seed=7)])
-    files, champion = assembly.base_files(snapshot), variant()
+    files, champion = base_stages.select(snapshot), variant()
     if known:
-        lineage.amend(champion, sources=lineage.describe(snapshot)["sources"])
-    verdict = comparison.base(snapshot, files, spoiled, champion)
+        amend(champion, sources=lineage.describe(snapshot)["sources"])
+    verdict = comparison.base(snapshot, files, base, spoiled, champion)
     assert verdict.is_worse and ("counts of both left out" in verdict.method) == known
-    assert not comparison.base(snapshot, files, base, champion).is_worse
+    assert not comparison.base(snapshot, files, base, base, champion).is_worse
 
 
 def test_a_tuned_backbone_outlives_a_push(base, shop, steno):
@@ -155,7 +161,7 @@ def test_a_tuned_backbone_outlives_a_push(base, shop, steno):
         local_models.find(shop), shop.with_name("tuned"), ignore=shutil.ignore_patterns(bundle_files.RECEIPT)
     )
     (tuned / "backbone" / "mark").write_text("tuned")
-    lineage.amend(tuned, fine_tuning={"won": True})
+    amend(tuned, fine_tuning={"won": True})
     crown(tuned, name, base=freshness.champion_tags(name)[versions.BASE])
     result = steno("personalize", write(shop, defining("zoo_second")))
     assert result["version"] == 3 and result["comparison"]["gain"] is None
@@ -190,9 +196,9 @@ def test_removing_a_repository_leaves_none_of_its_names(base, shop, tmp_path, st
     assert "Nothing was learned" in steno("models", "remove", shop, status=1)
 
 
-def test_a_base_is_not_replaced_while_most_of_its_sources_are_down(shop, tmp_path):
+def test_a_base_is_not_replaced_while_most_of_its_sources_are_down(variant, shop, tmp_path):
     small = projects.write_made_up(tmp_path / "small", ["py"], 2)
-    champion = lineage.describe(build([shop, small]))
+    amend(champion := variant(), **lineage.describe(build([shop, small])))
     shutil.rmtree(shop)
     losses.refuse_outage(build([small]), champion)
     with pytest.raises(StenoError, match="could not be read"):

@@ -82,6 +82,19 @@ def link_or_copy(source: str | Path, target: str | Path) -> None:
         shutil.copyfile(source, target)
 
 
+def lay(source: Path, target: Path, *without: str) -> Path:
+    """Link a folder's files into another, but for those that match a pattern. They replace files of the same name."""
+
+    def place(file: str, link: str) -> None:
+        Path(link).unlink(missing_ok=True)  # Writing to it would change the bundle that it is linked from.
+        link_or_copy(file, link)
+
+    shutil.copytree(
+        source, target, copy_function=place, ignore=shutil.ignore_patterns(RECEIPT, *without), dirs_exist_ok=True
+    )
+    return target
+
+
 def is_whole(folder: Path, origin: str | None = None) -> bool:
     """Whether the folder has the files of its receipt, and was published from `origin` if that is given."""
     try:

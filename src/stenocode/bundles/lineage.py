@@ -4,11 +4,9 @@ import hashlib
 from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from stenocode import settings
-from stenocode.bundles.manifest import read_manifest, write_manifest
 from stenocode.corpus.snapshot import Snapshot
 
 
@@ -31,10 +29,9 @@ def describe(snapshot: Snapshot, **settings: Any) -> dict[str, Any]:
     }
 
 
-def amend(folder: Path, **facts: Any) -> None:
-    """Add to the lineage of a bundle that is not registered yet."""
-    manifest = read_manifest(folder)
-    write_manifest(folder, manifest | {"lineage": manifest["lineage"] | facts})
+def of_base(history: dict[str, Any]) -> dict[str, Any]:
+    """A base's own lineage, or that of the base of a personal model."""
+    return dict(history.get("base", history))
 
 
 def learned_from(lineage: dict[str, Any], snapshot: Snapshot) -> bool:

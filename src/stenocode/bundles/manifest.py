@@ -10,6 +10,8 @@ from stenocode.errors import StenoError
 
 FORMAT = 2
 MANIFEST = "manifest.json"
+REPORT = "report.html"
+WEIGHTS = "weights"  # In a base whose backbone was trained here: its Llama-format folder, to fine-tune from.
 
 
 @contextmanager

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 import polars as pl
 
-from stenocode import progress, storage
+from stenocode import progress
 from stenocode.corpus import repositories, shards, snapshot_writer, store, workers
 from stenocode.corpus.listing import printable
 from stenocode.corpus.repositories import Survey, Visit
 from stenocode.corpus.snapshot import Snapshot
-from stenocode.errors import StenoError
-from stenocode.repos import credentials, identity, sources
+from stenocode.errors import StenoError, Unreachable
+from stenocode.repos import credentials, git, identity, sources
 from stenocode.repos.sources import Crawl, Skipped, Source
 
 # Starting workers takes about a second, in which one process reads this much.
@@ -70,7 +70,9 @@ def _read(jobs: Sequence[Visit], cluster: workers.Spread | None) -> tuple[list[S
 def _nothing_to_learn(surveys: Sequence[Survey], skipped: Sequence[Skipped]) -> StenoError:
     if skipped and not surveys:
         others = f" ({len(skipped) - 1} more failed too)" if len(skipped) > 1 else ""
-        return StenoError(f"{skipped[0].message.removesuffix('.')}{others}.")
+        cause = skipped[0].message.replace(skipped[0].source, "")
+        kind = Unreachable if git.may_pass(cause) else StenoError
+        return kind(f"{skipped[0].message.removesuffix('.')}{others}.")
     if not surveys:
         return StenoError("GitHub has no such repositories; widen the query, or pass --any-licence.")
     tables = [path for survey in surveys for path in (*survey.parts, survey.unread)]
@@ -95,20 +97,16 @@ def build(
     found, skipped = _find(given, crawl)
     places = sorted({source.address if source.is_remote else source.key for source in given})
     request = hashlib.sha256(ascii((places, crawl)).encode()).hexdigest()[:16]
-    with storage.locked("corpus"):
-        jobs = [Visit(source, store.folder(), identity.github_api()) for source in found]
-        files: dict[str, list[str] | None] = {job.folder.name: None for job in jobs}
-        store.begin(request, files)
+    jobs = [Visit(source, store.folder(), identity.github_api()) for source in found]
+    with store.running(request, [job.folder.name for job in jobs]) as files:
         surveys, failed = _read(jobs, cluster)
         skipped = sorted((Skipped(printable(s.source), printable(s.message)) for s in skipped + failed), key=str)
         files |= {s.unread.parent.name: [path.name for path in (*s.parts, s.unread)] for s in surveys}
         if not any(map(snapshot_writer.has_code, surveys)):
-            store.prune(files)
             raise _nothing_to_learn(surveys, skipped)
         for skip in skipped:
             progress.say(f"Skipped: {skip.message}")
         with progress.bar("Removing duplicates"):
             snapshot = snapshot_writer.assemble(surveys, skipped, store.folder())
         store.record(request, snapshot.folder.name, files)
-        store.prune(files)
     return snapshot

@@ -9,7 +9,7 @@ import requests
 from github import Auth, Github, GithubException
 
 from stenocode import progress
-from stenocode.errors import StenoError
+from stenocode.errors import StenoError, Unreachable
 from stenocode.repos import credentials, identity
 
 PAGE = 100
@@ -77,7 +77,7 @@ class Client:
             except (requests.RequestException, ValueError, RuntimeError) as error:
                 # Only the kind is named, since the message may quote a header.
                 step = "check your connection and GITHUB_API_URL"
-                failure = StenoError(f"Cannot reach {self.api} ({type(error).__name__}); {step}.")
+                failure = Unreachable(f"Cannot reach {self.api} ({type(error).__name__}); {step}.")
             if (faults := faults + 1) >= _FAULT_ATTEMPTS:
                 raise failure
             time.sleep(faults**2 / 2)

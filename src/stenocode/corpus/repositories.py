@@ -2,6 +2,7 @@
 
 import hashlib
 import tempfile
+import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from stenocode.repos.ignore import Drop
 from stenocode.repos.sources import Skipped, Source
 
 UNREAD_SCHEMA = {"path": pl.String, "reason": pl.String, "detail": pl.String, "files": pl.Int64}
+_PAUSE_SECONDS = 1
 _MANIFEST = "manifest.json"
 
 
@@ -122,6 +124,18 @@ def _of_remote(job: Visit) -> Survey | None:
     return survey and replace(survey, pending=[], changed=True)
 
 
+def _fetched(job: Visit) -> Survey | None:
+    """In its own turn, so that two runs do not both transfer it. A fault that may pass gets a second try."""
+    with storage.locked(f"corpus-{job.folder.name}"):
+        try:
+            return _of_remote(job)
+        except git.GitError as error:
+            if not git.may_pass(str(error)):
+                raise
+        time.sleep(_PAUSE_SECONDS)
+        return _of_remote(job)
+
+
 def unreadable(source: Source, cause: object) -> Skipped:
     step = "check the address, and set GITHUB_TOKEN if it is private" if source.is_remote else "check that it is whole"
     return Skipped(source.name, f"Cannot read {source.name} ({cause}); {step}.")
@@ -132,7 +146,7 @@ def survey(job: Visit) -> Survey | Skipped:
     source, path = job.source, Path(job.source.address)
     try:
         if source.is_remote:
-            found = _of_remote(job)
+            found = _fetched(job)
         elif not path.is_dir():
             problem = "is a file" if path.exists() else "does not exist"
             return Skipped(source.name, f"{source.name} {problem}; give a folder, a git URL or github:owner/name.")

@@ -3,7 +3,8 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -96,6 +97,16 @@ def _about(surveys: Sequence[Survey], ids: Sequence[str], places: Sequence[tuple
     )
 
 
+@contextmanager
+def _unless_done_meanwhile(folder: Path) -> Iterator[None]:
+    """Another run of the same sources may write the same snapshot first."""
+    try:
+        yield
+    except OSError:
+        if not store.hold_if_there(folder):
+            raise
+
+
 def has_code(survey: Survey) -> bool:
     reasons = (pl.read_parquet(part, columns=["reason"], glob=False).to_series() for part in survey.parts)
     return any(column.null_count() for column in reasons)
@@ -111,7 +122,9 @@ def assemble(surveys: Sequence[Survey], skipped: Sequence[Skipped], root: Path) 
     ids = _unique_ids(surveys)
     with duplicates.compared(parts, files) as likeness:
         files = files.with_columns(likeness.clusters())
-        places = splits.assign(surveys, families.find(surveys, parts, files.filter(_PASSED)), root)
+        related = families.find(surveys, parts, files.filter(_PASSED))
+        with store.turn():
+            places = splits.assign(surveys, related, root)
         about = _about(surveys, ids, places)
         files = _without_duplicates(files.join(about, on="index", maintain_order="left"), likeness)
     kept = files.filter(_PASSED).drop("sample")
@@ -149,13 +162,13 @@ def assemble(surveys: Sequence[Survey], skipped: Sequence[Skipped], root: Path) 
     record = {key: value for key, value in asdict(snapshot).items() if key not in ("folder", "read")}
     inputs = [path.name for survey in surveys for path in (*survey.parts, survey.unread)]
     folder = root / "snapshots" / hashlib.sha256(json.dumps([record, inputs]).encode()).hexdigest()[:16]
-    if not folder.exists():
-        with storage.atomic(folder) as partial:
+    if not store.hold_if_there(folder):
+        with _unless_done_meanwhile(folder), storage.atomic(folder) as partial:
             _write_files(parts, kept, partial / "files")
             verdicts.sort("repository", "path", maintain_order=True).write_parquet(partial / "verdicts.parquet")
             roots = {id: printable(survey.source.key) for id, survey in zip(ids, surveys, strict=True)}
             storage.write_json(partial / "roots.json", {"format": store.FORMAT, "roots": roots})
             storage.write_json(partial / "snapshot.json", {"format": store.FORMAT, **record})
             storage.write_text(partial / "report.html", report.page(snapshot, verdicts))
-    store.hold(folder)
+            store.hold(partial)
     return replace(snapshot, folder=folder, read=sum(survey.changed for survey in surveys))

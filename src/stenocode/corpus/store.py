@@ -3,11 +3,15 @@
 repositories/<slug>/   cleaned files of each repository's newest version
 snapshots/<name>/      finished corpora
 requests/<digest>.json for each set of sources, its newest snapshot and its repositories
+running/<process>.json the repositories of each run that is under way, which no other run deletes from
+
+Runs go on side by side. They take turns only to change these records and to delete.
 """
 
 import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +39,17 @@ def read(path: Path) -> Any:
 def hold(snapshot: Path) -> None:
     """Keep the snapshot for as long as this process lives, even if a newer one replaces it."""
     (snapshot / f"reader-{os.getpid()}").touch()
+
+
+def turn() -> AbstractContextManager[None]:
+    return storage.locked("corpus")
+
+
+def hold_if_there(snapshot: Path) -> bool:
+    with turn():
+        if is_there := snapshot.exists():
+            hold(snapshot)
+    return is_there
 
 
 def _is_held(snapshot: Path) -> bool:
@@ -71,17 +86,53 @@ def record(request: str, snapshot: str | None, repositories: Mapping[str, Sequen
     storage.write_json(folder() / "requests" / f"{request}.json", entry)
 
 
-def begin(request: str, repositories: Iterable[str]) -> None:
-    """Claim the repositories now, so that what a killed run has read is kept for the next."""
-    path = folder() / "requests" / f"{request}.json"
-    earlier = read(path) if path.exists() else {"snapshot": None, "repositories": {}}
-    record(request, earlier["snapshot"], dict.fromkeys(repositories) | earlier["repositories"])
+def _process(pid: int) -> list[float] | None:
+    """With its start, since the system gives an id out again."""
+    try:
+        process = psutil.Process(pid)
+        return None if process.status() == psutil.STATUS_ZOMBIE else [pid, process.create_time()]
+    except psutil.Error:
+        return None
 
 
-def prune(current: Mapping[str, Sequence[str] | None]) -> None:
+def _in_use() -> list[set[str]]:
+    """The repositories of each run that is under way."""
+    found = []
+    for path in (path for path in layout.entries(folder() / "running") if path.suffix == ".json"):
+        if _process(int((run := read(path))["process"][0])) == run["process"]:
+            found.append(set(run["repositories"]))
+        else:
+            path.unlink()
+    return found
+
+
+@contextmanager
+def running(request: str, repositories: Sequence[str]) -> Iterator[dict[str, list[str] | None]]:
+    """Around a run, which enters the files that it has found for each repository. What is outdated goes afterwards."""
+    files: dict[str, list[str] | None] = dict.fromkeys(repositories)
+    path, mark = folder() / "requests" / f"{request}.json", folder() / "running" / f"{os.urandom(8).hex()}.json"
+    with turn():
+        storage.write_json(mark, {"format": FORMAT, "process": _process(os.getpid()), "repositories": repositories})
+        # Claimed now, so that what a killed run has read is kept for the next.
+        earlier = read(path) if path.exists() else {"snapshot": None, "repositories": {}}
+        record(request, earlier["snapshot"], files | earlier["repositories"])
+        others = {other: read(other)["repositories"] for other in _requests() if other != path}
+    try:
+        yield files
+    finally:
+        with turn():
+            mark.unlink(missing_ok=True)
+            for other in (other for other in _requests() if other != path):  # One that ended meanwhile read later.
+                now, before = read(other)["repositories"], others.get(other, {})
+                files |= {slug: new for slug, new in now.items() if slug in files and new and new != before.get(slug)}
+            _prune(files)
+
+
+def _prune(current: Mapping[str, Sequence[str] | None]) -> None:
     """Delete older versions of the repositories just read, snapshots that hold those, and what no request needs."""
-    _remove_clones()
-    snapshots, repositories = set(), set()
+    if not (runs := _in_use()):
+        _remove_clones()
+    snapshots, repositories, busy = set(), set(), set[str]().union(*runs)
     for path in _requests():
         if time.time() - path.stat().st_mtime > _IDLE_SECONDS:
             path.unlink()
@@ -91,9 +142,10 @@ def prune(current: Mapping[str, Sequence[str] | None]) -> None:
         if all(current.get(slug) in (None, files) or not files for slug, files in request["repositories"].items()):
             snapshots.add(request["snapshot"])
     for path in layout.entries(folder() / "snapshots"):
-        if path.name not in snapshots and not _is_held(path):
+        is_being_written = runs and path.name.startswith(".")
+        if path.name not in snapshots and not is_being_written and not _is_held(path):
             _remove(path)
-    for path in layout.entries(folder() / "repositories"):
+    for path in (path for path in layout.entries(folder() / "repositories") if path.name not in busy):
         if path.name not in repositories:
             _remove(path)
         elif (files := current.get(path.name)) is not None:
@@ -101,10 +153,21 @@ def prune(current: Mapping[str, Sequence[str] | None]) -> None:
                 _remove(path / name)
 
 
+@contextmanager
+def _alone() -> Iterator[None]:
+    """A turn in which no run is under way."""
+    while True:
+        with turn():
+            if not _in_use():
+                yield
+                return
+        time.sleep(0.5)
+
+
 def forget(ids: Iterable[str]) -> None:
     """Delete a repository's files, and every snapshot that has them, by its ids and the places it was read from."""
     places = set(ids)
-    with storage.locked("corpus"):
+    with _alone():
         for snapshot in layout.entries(folder() / "snapshots"):
             if snapshot.name.startswith("."):  # Left by a run that was killed.
                 _remove(snapshot)

@@ -11,6 +11,7 @@ from stenocode.engine.counts.symbols import symbols
 from stenocode.languages import LANGUAGES
 
 HELD_OUT_SHARE = 0.2
+LEAST_FILES = 5  # To hold any out.
 
 
 @dataclass(frozen=True)

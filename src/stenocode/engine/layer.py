@@ -8,7 +8,7 @@ from stenocode import storage
 from stenocode.bundles.manifest import readable
 from stenocode.engine.counts.tables import union
 from stenocode.engine.knowledge import Knowledge
-from stenocode.engine.model import Model
+from stenocode.engine.model import Model, save_knowledge
 from stenocode.errors import StenoError
 
 FORMAT = 1
@@ -17,8 +17,7 @@ FILE = "layer.json"
 
 def save(folder: Path, knowledge: Mapping[str, Knowledge], content: str) -> None:
     """`content` is the digest of the counted files."""
-    for name, each in knowledge.items():
-        each.save(folder / "languages" / name)
+    save_knowledge(knowledge, folder)
     storage.write_json(folder / FILE, {"format": FORMAT, "content": content, "languages": list(knowledge)})
 
 

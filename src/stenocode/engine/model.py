@@ -1,5 +1,6 @@
 """The parts of a bundle that answer requests, loaded."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +26,16 @@ def _load_ranker(folder: Path, name: str) -> Ranker:
     return ranker
 
 
+def load_knowledge(folder: Path) -> dict[str, Knowledge]:
+    with readable(folder):
+        return {name: Knowledge.load(folder / "languages" / name, each) for name, each in LANGUAGES.items()}
+
+
+def save_knowledge(knowledge: Mapping[str, Knowledge], folder: Path) -> None:
+    for name, each in knowledge.items():
+        each.save(folder / "languages" / name)
+
+
 @dataclass(frozen=True)
 class Model:
     """The parts of a bundle that answer requests."""
@@ -38,16 +49,14 @@ class Model:
     def load(folder: Path) -> "Model":
         with readable(folder):
             rankers = {name: _load_ranker(folder, name) for name in RANKERS}
-            knowledge = {name: Knowledge.load(folder / "languages" / name, each) for name, each in LANGUAGES.items()}
             return Model(
-                Backbone(folder / "backbone"), Mixer.load(folder / "rankers" / "mixer.npz"), rankers, knowledge
+                Backbone(folder / "backbone"),
+                Mixer.load(folder / "rankers" / "mixer.npz"),
+                rankers,
+                load_knowledge(folder),
             )
 
     def save_rankers(self, folder: Path) -> None:
         for name, ranker in self.rankers.items():
             ranker.save(folder / "rankers" / name)
         self.mixer.save(folder / "rankers" / "mixer.npz")
-
-    def save_knowledge(self, folder: Path) -> None:
-        for name, knowledge in self.knowledge.items():
-            knowledge.save(folder / "languages" / name)

@@ -21,7 +21,7 @@ from stenocode.engine.model import Model
 from stenocode.errors import StenoError
 from stenocode.evaluation import findings, rced, report
 from stenocode.evaluation.findings import Findings
-from stenocode.evaluation.trials import Trial, answer, personal_trial, without
+from stenocode.evaluation.trials import Trial, answer, is_in_corpus, personal_trial, without
 
 _TIMED_REQUESTS = 120
 
@@ -35,7 +35,7 @@ class Request:
 
 
 def _personal_trials(
-    model: Model, files: list[documents.Document], sample: Sample, rule: SetRule
+    model: Model, files: list[documents.Document], sample: Sample, rule: SetRule, in_corpus: bool
 ) -> Iterator[tuple[Trial, Sample]]:
     """Each repository gets an equal share of its main language's sample."""
     mains = {}
@@ -45,25 +45,22 @@ def _personal_trials(
         )
     for own in mains.values():
         peers = sum(other[0].language == own[0].language for other in mains.values())
-        yield personal_trial(model, own, rule), sample.scaled(1 / peers)
+        yield personal_trial(model, own, rule, in_corpus), sample.scaled(1 / peers)
 
 
 def _on_code(request: Request, snapshot: Snapshot, lineage: dict[str, Any], folder: Path) -> Findings:
     with progress.bar("Reading the code"):
         files = documents.lex(snapshot.scan().collect())
-    model, method = Model.load(request.bundle), findings.PERSONAL if request.personal else findings.BASE
-    if learned_from(lineage.get("base", lineage), snapshot):
-        model, method = without(model, "corpus"), (findings.PERSONAL if request.personal else "") + findings.SEEN
-    if request.personal or ("base" in lineage and learned_from(lineage, snapshot)):
+    model, in_corpus = Model.load(request.bundle), is_in_corpus(snapshot, request.bundle)
+    is_its_own = "base" in lineage and learned_from(lineage, snapshot)
+    if is_its_own and lineage.get("fine_tuning"):
+        raise StenoError("This model was fine-tuned on that code; see its own report, or leave out --repo.")
+    if request.personal or is_its_own:
         # A personal model knows all its files, so it is measured as it was built: counted again from 80% of them.
-        if lineage.get("fine_tuning") and learned_from(lineage, snapshot):
-            raise StenoError("This model was fine-tuned on that code; see its own report, or leave out --repo.")
-        method = findings.PERSONAL + findings.SEEN * (findings.SEEN in method)
-        trials = _personal_trials(
-            without(model, "repository"), files, request.sample, SetRule(**lineage["abbreviations"])
-        )
-        return findings.measure(method, trials, _TIMED_REQUESTS, folder)
-    return findings.measure(method.strip(), [(Trial(model, files), request.sample)], _TIMED_REQUESTS, folder)
+        trials = _personal_trials(model, files, request.sample, SetRule(**lineage["abbreviations"]), in_corpus)
+        return findings.measure(findings.PERSONAL + findings.SEEN * in_corpus, trials, _TIMED_REQUESTS, folder)
+    trial, method = Trial(without(model, *["corpus"] * in_corpus), files), findings.SEEN if in_corpus else findings.BASE
+    return findings.measure(method.strip(), [(trial, request.sample)], _TIMED_REQUESTS, folder)
 
 
 def evaluate(request: Request) -> dict[str, Any]:

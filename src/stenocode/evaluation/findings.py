@@ -12,7 +12,6 @@ from stenocode.engine.engine import SUGGEST_THRESHOLD, Engine
 from stenocode.evaluation import metrics, samples
 from stenocode.evaluation.trials import Trial, answer
 
-LEAST_FILES = 5
 _LEAST_CASES = 30
 Findings = dict[str, Any]
 

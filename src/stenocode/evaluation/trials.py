@@ -1,17 +1,21 @@
-"""Putting cases to an engine, through its public methods."""
+"""Trials: a model, files that it has not learned from, and putting cases from them to its engine."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import polars as pl
 
 from stenocode import progress
+from stenocode.bundles import lineage
+from stenocode.bundles.manifest import read_manifest
+from stenocode.corpus.snapshot import Snapshot
 from stenocode.datasets import cases
 from stenocode.datasets.abbreviations import SetRule
 from stenocode.datasets.cases import LINE_TASKS, Sample, Words
 from stenocode.datasets.counting import personal_knowledge
-from stenocode.datasets.documents import Document, grouped, hold_out
+from stenocode.datasets.documents import LEAST_FILES, Document, grouped, hold_out
 from stenocode.engine.engine import MAX_LINE_CHARS, Candidate, Engine, Switches
 from stenocode.engine.knowledge import Knowledge
 from stenocode.engine.model import Model
@@ -70,8 +74,12 @@ class Trial:
         frames = [cases.draw(files, sample, self.words(language)) for language, files in by_language]
         return pl.concat([pl.DataFrame(schema=cases.SCHEMA), *frames])
 
-    def run(self, sample: Sample, switches: Switches | None = None) -> pl.DataFrame:
-        return answer(Engine(self.model, switches), self.cases(sample))
+    def shared(self, sample: Sample) -> Iterator[tuple["Trial", Sample]]:
+        """The sample divided among the languages by their size."""
+        total = sum(len(document.symbols) for document in self.documents)
+        for files in grouped(self.documents, "language").values():
+            share = sum(len(document.symbols) for document in files) / max(total, 1)
+            yield replace(self, documents=files), sample.scaled(share)
 
     def timings(self, requests: int, switches: Switches | None = None) -> pl.DataFrame:
         """Results of typing down a file, once per task. The first request of each is a `jump` to a new file."""
@@ -86,17 +94,27 @@ class Trial:
         return pl.concat(frames)
 
 
-def without(model: Model, scope: str) -> Model:
+def without(model: Model, *tables: str) -> Model:
     """For measuring on code that the "corpus" or "repository" counts hold, which would give the answers away."""
 
     def strip(knowledge: Knowledge) -> Knowledge:
-        return replace(knowledge, tables={name: table for name, table in knowledge.tables.items() if name != scope})
+        return replace(knowledge, tables={name: each for name, each in knowledge.tables.items() if name not in tables})
 
     return replace(model, knowledge={name: strip(knowledge) for name, knowledge in model.knowledge.items()})
 
 
-def personal_trial(base: Model, documents: Sequence[Document], rule: SetRule) -> Trial:
-    """One repository's model, from 80% of its files, and the other 20%."""
+def can_hold_out(documents: Sequence[Document]) -> bool:
+    return len(documents) >= LEAST_FILES and all(hold_out(documents))
+
+
+def is_in_corpus(snapshot: Snapshot, *bundles: Path) -> bool:
+    """Whether the base of any of these has learned from the code, or from a copy of it."""
+    return any(lineage.learned_from(lineage.of_base(read_manifest(each)["lineage"]), snapshot) for each in bundles)
+
+
+def personal_trial(model: Model, documents: Sequence[Document], rule: SetRule, in_corpus: bool = False) -> Trial:
+    """The model counted anew from 80% of a repository's files, with nothing left that knows the other 20%."""
+    base = without(model, "repository", "repository-shapes", *["corpus"] * in_corpus)
     seen, held_out = hold_out(documents)
     by_language = grouped(seen, "language")
     knowledge = {

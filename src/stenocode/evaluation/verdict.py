@@ -1,11 +1,20 @@
 """The one rule that decides whether a new version becomes the champion."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from stenocode.evaluation.metrics import Figure
+import polars as pl
+
+from stenocode.datasets.cases import Sample
+from stenocode.engine.engine import Engine
+from stenocode.engine.model import Model
+from stenocode.evaluation import paired
+from stenocode.evaluation.metrics import RECIPROCAL_RANK, Figure
+from stenocode.evaluation.trials import Trial, answer
 
 HELD, WORSE = "it is held", "it is worse"
 _TOLERANCE = 0.02  # Of MRR. The interval from a few files is too sure of itself, so a loss must also matter.
+_LEAST_CASES = 30
+TOO_LITTLE = "there is too little code that neither model has learned from"
 
 
 @dataclass(frozen=True)
@@ -38,3 +47,13 @@ class Verdict:
             return self.method
         interval = f"{gain['low']:+.3f} to {gain['high']:+.3f}, n = {gain['n']:,}"
         return f"held-out MRR changed by {gain['value']:+.3f} ({interval})"
+
+
+def judge(method: str, new: Trial, old: Model, sample: Sample, must_gain: bool = False) -> Verdict:
+    """Both answer the same lines and completions. Not suggestions, which two models cut at different places."""
+    cases = [part.cases(replace(share, suggestions=0)) for part, share in new.shared(sample)]
+    if sum(map(len, cases)) < _LEAST_CASES:
+        return Verdict(TOO_LITTLE, must_gain=must_gain)
+    before = answer(Engine(old), pl.concat(cases), "Measuring the champion")
+    after = answer(Engine(new.model), pl.concat(cases), "Measuring the new version")
+    return Verdict(method, paired.gain(before, after, RECIPROCAL_RANK), must_gain)

@@ -13,13 +13,13 @@ from stenocode import layout, settings, storage
 from stenocode.bundles.lineage import learned_from
 from stenocode.bundles.manifest import read_manifest
 from stenocode.corpus.build import build
+from stenocode.datasets import selection
 from stenocode.engine.model import Model
 from stenocode.errors import StenoError
 from stenocode.evaluation.report import shown
 from stenocode.experiments import studies, training_studies
 from stenocode.experiments.studies import Row, Study
 from stenocode.pages import bar_plot, line_plot, page, paragraph, section, table
-from stenocode.release import assembly
 from stenocode.text_tables import columns
 from stenocode.training.backbone.recipe import Recipe
 
@@ -174,7 +174,7 @@ def reproduce(
     report = settings.home() / "reports" / f"experiments-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}" / "report.html"
     layout.make_folder(report.parent)
     with tempfile.TemporaryDirectory(dir=report.parent, ignore_cleanup_errors=True) as scratch:
-        files = assembly.base_files(corpus), assembly.repository_files(snapshot)
+        files = selection.base_files(corpus), selection.repository_files(snapshot)
         study = Study(bundle, Model.load(bundle), *files, lines, events, student, Path(scratch))
         for name in names:
             found[name] = list(EXPERIMENTS[name].run(study))

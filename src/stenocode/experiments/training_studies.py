@@ -8,23 +8,22 @@ from pathlib import Path
 import polars as pl
 
 from stenocode import progress, settings, storage
-from stenocode.datasets import cases, documents
+from stenocode.datasets import cases, documents, selection
 from stenocode.datasets.abbreviations import SetRule
 from stenocode.datasets.cases import Sample
 from stenocode.engine.backbone.prompt import Backbone
 from stenocode.engine.engine import Switches
 from stenocode.engine.model import Model
+from stenocode.errors import TooLittleData
 from stenocode.evaluation import metrics, paired
 from stenocode.evaluation.metrics import RECIPROCAL_RANK
 from stenocode.evaluation.trials import Trial, personal_trial
 from stenocode.experiments.studies import Row, Study, figures, run
 from stenocode.registry import curves
-from stenocode.release import fine_tuning
 from stenocode.training.backbone import pretrained, runs
 from stenocode.training.backbone.export import export_backbone
 from stenocode.training.backbone.job import SUMMARY
 from stenocode.training.backbone.recipe import SIZES, Recipe
-from stenocode.training.backbone.sequences import TooLittleData
 
 _ALONE = Switches(counts=False)  # As in the R paper. It also spares fitting rankers to each backbone.
 _TIMED_EVENTS = 100
@@ -89,7 +88,7 @@ def decoding(study: Study) -> Iterator[Row]:
 
 
 def distillation(study: Study) -> Iterator[Row]:
-    name = study.student.teacher or str(fine_tuning.base_weights(study.bundle))
+    name = study.student.teacher or str(runs.weights_of(study.bundle))
     recipe = replace(study.student, teacher=name)
     distilled = _train(study, recipe)
     teacher = distilled.with_name("teacher") if name in SIZES else pretrained.locate(name)
@@ -105,7 +104,7 @@ def distillation(study: Study) -> Iterator[Row]:
 
 def quantization(study: Study) -> Iterator[Row]:
     asked, before = study.cases(study.paper, events=True), None
-    unquantized = _serving(study, study.paper, fine_tuning.base_weights(study.bundle), quantize=False)
+    unquantized = _serving(study, study.paper, runs.weights_of(study.bundle), quantize=False)
     for name, model in progress.track({"fp32": unquantized, "int8": study.paper}.items(), "Quantization"):
         results = run(model, asked)
         yield {"model": name} | _row(results, before) | _latency(study, model, Switches())
@@ -113,7 +112,7 @@ def quantization(study: Study) -> Iterator[Row]:
 
 
 def _personal_models(study: Study, files: pl.DataFrame) -> Iterator[tuple[str, Trial]]:
-    seen, language = fine_tuning.seen_files(files), files["language"][0]
+    seen, language = selection.seen_files(files), files["language"][0]
     trial = personal_trial(study.paper, documents.lex(files), SetRule("paper"))
     words = trial.model.knowledge[language].abbreviations
     new_set = {language: replace(study.paper.knowledge[language], abbreviations=words)}
@@ -123,7 +122,7 @@ def _personal_models(study: Study, files: pl.DataFrame) -> Iterator[tuple[str, T
         replace(trial, model=replace(study.paper, knowledge=study.paper.knowledge | new_set)),
     )
     yield "with the repository's counts", trial
-    weights, minutes = fine_tuning.base_weights(study.bundle), study.student.minutes
+    weights, minutes = runs.weights_of(study.bundle), study.student.minutes
     with curves.logged("experiment: fine-tuning", {"minutes": minutes}) as log:
         tuned = runs.finetune(weights, seen, minutes, settings.home() / "training", log)
     yield "fine-tuned", replace(trial, model=_serving(study, trial.model, tuned.folder, tuned.adapter))

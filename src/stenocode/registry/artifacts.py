@@ -73,8 +73,7 @@ def log_model(name: str, folder: Path, entry: Path, requirements: Sequence[str],
     if (store := tracking.local_store()) and (stored := _in_local_store(model.model_id)):
         bundle_files.copy_bundle(folder, stored, run_id, _pool(store))
     else:
-        ignored = shutil.ignore_patterns(bundle_files.RECEIPT)
-        shutil.copytree(folder, bundle, copy_function=bundle_files.link_or_copy, ignore=ignored, dirs_exist_ok=True)
+        bundle_files.lay(folder, bundle)
         mlflow.MlflowClient().log_model_artifacts(model.model_id, str(work / "upload"))
     return model
 

@@ -16,7 +16,7 @@ from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
 from stenocode import layout, proxies, settings, storage
-from stenocode.errors import StenoError
+from stenocode.errors import StenoError, Unreachable
 from stenocode.repos import credentials
 
 CHAMPION = "champion"
@@ -27,6 +27,7 @@ _STORED_PATHS = {
     "logged_models": "artifact_location",
     "model_versions": "storage_location",
 }
+_PASSING = ("INTERNAL_ERROR", "TEMPORARILY_UNAVAILABLE", "REQUEST_LIMIT_EXCEEDED")  # The first is also no answer.
 _OUR_MODELS = "name LIKE 'steno-%'"
 _OUR_ROOTS = "SELECT artifact_location FROM experiments WHERE artifact_location LIKE 'file:%/mlruns/artifacts'"
 
@@ -67,7 +68,9 @@ def _failure(error: Exception) -> StenoError:
     cause = getattr(error, "error_code", type(error).__name__)  # The full message may hold the address's password.
     if store := local_store():
         return StenoError(f"The MLflow registry in {store} failed ({cause}); check that its disk has room.")
-    return (NotAllowed if cause == "PERMISSION_DENIED" else StenoError)(
+    kinds: dict[str, type[StenoError]] = {"PERMISSION_DENIED": NotAllowed}
+    kinds |= dict.fromkeys(_PASSING, Unreachable)
+    return (Unreachable if isinstance(error, requests.RequestException) else kinds.get(cause, StenoError))(
         f"The MLflow registry does not answer or refuses ({cause}); "
         "check MLFLOW_TRACKING_URI and its credentials, and run again."
     )

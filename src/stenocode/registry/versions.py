@@ -61,6 +61,13 @@ def register(
         return int(version.version)
 
 
+def number_of(name: str, folder: Path) -> int | None:
+    """The version that has this very bundle, as after a run that failed between registering and promoting."""
+    with tracking.registry():
+        digest = bundle_files.identity(folder)
+        return next((int(each.version) for each in tracking.versions_of(name) if each.tags.get(DIGEST) == digest), None)
+
+
 def _find(name: str, number: int | str | None) -> ModelVersion | None:
     if not (found := tracking.versions_of(name)):
         raise StenoError(f"There is no model named {name}; `steno models list` shows the names.")

@@ -1,6 +1,5 @@
 """What is up to date and what is not, so that a run with nothing new registers nothing."""
 
-import hashlib
 import json
 import os
 from contextlib import suppress
@@ -16,17 +15,14 @@ from stenocode.datasets.abbreviations import SetRule
 from stenocode.evaluation.verdict import HELD, WORSE
 from stenocode.registry import tracking, versions
 from stenocode.release import moves, promotion, rollbacks
-from stenocode.release.assembly import Options
+from stenocode.release.base import Options
+from stenocode.release.stages import digest
 from stenocode.repos import identity
 from stenocode.training.backbone.recipe import Recipe
 
 _TUNED = "fine_tuning"  # A version's tag: the budget that was spent on its inputs, and what came of it.
 _MENDED = "mended"  # A held version's tag: whether the latest run found the lost code back.
 _PASSED_OVER = "passed_over"  # A personal model's tag: the digest of a base on which it did worse.
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
 def _tags(snapshot: Snapshot, settings: object, built_on: object = None) -> dict[str, str]:
@@ -87,6 +83,12 @@ def unchanged(name: str, tags: dict[str, str], snapshot: Snapshot) -> promotion.
             return None
     _note_if_mended(name, is_champion or not any(map(_is_held, twins)))
     return promotion.describe(champion, "unchanged", message)
+
+
+def can_be_tuned(name: str, tags: dict[str, str], base: Path) -> bool:
+    """Whether the champion was built from these inputs, on this base."""
+    is_current = champion_tags(name).get(versions.INPUTS) == tags[versions.INPUTS]
+    return is_current and tags[versions.BASE] == bundle_files.identity(base)
 
 
 def tuning_done(name: str, tags: dict[str, str], minutes: float) -> dict[str, Any] | None:

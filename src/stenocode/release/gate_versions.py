@@ -7,14 +7,33 @@ from typing import Any
 
 from stenocode.errors import StenoError
 from stenocode.gates.gate import NAME, Champion, Gate
-from stenocode.registry import versions
-from stenocode.training.gates import report
+from stenocode.registry import tracking, versions
+from stenocode.telemetry import store
+from stenocode.training.gates import fitting, report
 
 _ENTRY = versions.ENTRIES / "gate_entry.py"
 _NEEDS = ("mlflow", "numpy", "platformdirs")
 
 
-def publish(result: dict[str, Any], folder: Path) -> dict[str, Any]:
+def _events() -> str:
+    with store.connect() as db:
+        return str(db.execute("SELECT count(*), max(at_us) FROM events").fetchall())
+
+
+def has_new_events() -> bool:
+    """Since the last fit with the default options."""
+    events = _events()
+    with tracking.registry():
+        return not any(each.tags.get(versions.INPUTS) == events for each in tracking.versions_of(NAME))
+
+
+def fit(options: fitting.Options, folder: Path) -> tuple[dict[str, Any], dict[str, str]]:
+    """The result, and the tags of its version."""
+    tags = {versions.INPUTS: _events()} if options == fitting.Options() else {}
+    return fitting.fit(options, folder), tags
+
+
+def publish(result: dict[str, Any], folder: Path, tags: dict[str, str]) -> dict[str, Any]:
     """Every fit is registered with its report. Only one whose status is "promoted" becomes the champion."""
     metrics = {
         f"{part}_{name}": value
@@ -25,7 +44,7 @@ def publish(result: dict[str, Any], folder: Path) -> dict[str, Any]:
     params = {name: result[name] for name in ("gate", "source", "status", "requests", "target_false_negative_rate")}
     html = report.write_fit(result)
     version = versions.register(
-        NAME, folder, entry=_ENTRY, metrics=metrics, params=params, report=html, requirements=_NEEDS
+        NAME, folder, entry=_ENTRY, metrics=metrics, params=params, report=html, requirements=_NEEDS, tags=tags
     )
     if result["status"] == "promoted":
         versions.promote(NAME, version)

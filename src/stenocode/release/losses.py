@@ -1,10 +1,12 @@
 """Noticing that a build has lost most of the champion's code, as after a bad merge, a wrong branch or an outage."""
 
+from pathlib import Path
 from typing import Any
 
+from stenocode.bundles.manifest import read_manifest
 from stenocode.corpus.snapshot import Snapshot
+from stenocode.datasets.documents import LEAST_FILES
 from stenocode.errors import StenoError
-from stenocode.evaluation.findings import LEAST_FILES
 
 _EMPTIED = 10  # Files that stay, with a tenth of their text, are as good as gone.
 Lineage = dict[str, Any]
@@ -28,8 +30,9 @@ def find(new: Lineage, old: Lineage) -> str | None:
     return None
 
 
-def refuse_outage(snapshot: Snapshot, old: Lineage) -> None:
+def refuse_outage(snapshot: Snapshot, champion: Path) -> None:
     """Before hours go into training a base that could only be held."""
+    old = read_manifest(champion)["lineage"]
     skipped = {each.source for each in snapshot.skipped}
     if 2 * sum(each["files"] for each in old["sources"] if each["source"] in skipped) > _files(old):
         raise StenoError(

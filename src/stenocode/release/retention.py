@@ -7,7 +7,7 @@ from typing import Any
 import mlflow
 import polars as pl
 
-from stenocode import layout, settings, storage
+from stenocode import config, layout, settings, storage
 from stenocode.bundles import local_layer, local_models, naming
 from stenocode.bundles.manifest import read_manifest
 from stenocode.corpus import store
@@ -56,12 +56,13 @@ def prune(names: Sequence[str], keep: int, dry_run: bool = False) -> list[dict[s
     return deleted
 
 
-def prune_after_run(name: str, keep: int, is_configured: bool) -> None:
+def prune_after_run(name: str) -> None:
     """In a shared registry, one member's default never deletes what the operator has chosen to keep."""
+    keep = (chosen := config.load()).keep
     with suppress(tracking.NotAllowed):  # Deleting takes more rights than registering.
         if tracking.is_shared():
             with tracking.registry() as client:
-                if is_configured:
+                if "keep" in chosen.model_fields_set:
                     client.set_registered_model_tag(name, _KEEP, str(keep))
                 keep = int(client.get_registered_model(name).tags.get(_KEEP, keep))
         prune([name], keep)

@@ -1,6 +1,7 @@
 """Git as a transport and an object store. Nothing is checked out, so no hook or filter can run."""
 
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,6 +19,9 @@ _ANSWER_SECONDS = 60
 _PROBE_SECONDS = 20
 _TRANSFER_SECONDS = 3600
 _GUARDS = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
+_PASSING = re.compile(
+    r"(?i)resolve host|connect|timed out|no answer|error: (?:5\d\d|429)|hung up|early EOF|empty reply"
+)
 _CLONE = ("clone", "--quiet", "--bare", "--no-tags", "--single-branch", "--template=")
 _INHERITED = ("GIT_SSH", "GIT_SSL", "GIT_CONFIG_", "GIT_ASKPASS", "GIT_EXEC_PATH", "GIT_PROXY", "GIT_HTTP")
 _HELPER = """!f() { printf 'username=%s\\npassword=%s\\n' "$STENO_GIT_USER" "$STENO_GIT_PASSWORD"; }; f"""
@@ -32,6 +36,11 @@ class TreeEntry(NamedTuple):
     blob: str
     size: int | None  # None for a submodule, or a blob that a partial clone lacks.
     path: str
+
+
+def may_pass(complaint: str) -> bool:
+    """Whether git's complaint is of a network or a server that may be well again soon."""
+    return bool(_PASSING.search(complaint))
 
 
 def _environment(protocols: str = "") -> dict[str, str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
 from prefect.events.worker import EventsWorker
+from prefect.logging.handlers import APILogWorker
 
 from stenocode import orchestration
 from stenocode.errors import StenoError
@@ -24,4 +25,5 @@ def run(flow: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
             raise
         raise StenoError(cause) from error
     finally:
+        APILogWorker.drain_all(timeout=_DRAIN_SECONDS)
         EventsWorker.drain_all(timeout=_DRAIN_SECONDS)  # The history of the tasks travels as events.

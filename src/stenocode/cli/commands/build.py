@@ -43,7 +43,7 @@ def _train(arguments: argparse.Namespace) -> None:
 
     pretrained.vet(chosen)
     from stenocode.flows.train import train
-    from stenocode.release.assembly import Options
+    from stenocode.release.base import Options
     from stenocode.service import flow_runner
 
     options = Options(_set_rule(arguments), arguments.effort)

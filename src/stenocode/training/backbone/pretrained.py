@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from stenocode import progress, proxies, settings
-from stenocode.errors import StenoError
+from stenocode.errors import StenoError, Unreachable
 from stenocode.training.backbone import architecture
 from stenocode.training.backbone.recipe import DEFAULT_BACKBONE, SIZES, Recipe
 
@@ -51,10 +51,10 @@ def _explained(name: str) -> Iterator[None]:
         elif isinstance(cause, OSError) and cause.errno and not isinstance(cause, ConnectionError | TimeoutError):
             why = f"could not be stored ({cause.strerror}); make room in the hub's cache, or set HF_HOME"
         else:
-            why = (
-                f"is no folder and could not be downloaded ({status or type(cause).__name__}); "
-                "check the network, or use --backbone scratch, which needs no download"
-            )
+            raise Unreachable(
+                f"The model {name} is no folder and could not be downloaded ({status or type(cause).__name__}); "
+                "check the network, or use --backbone scratch, which needs no download."
+            ) from error
         raise StenoError(f"The model {name} {why}.") from error
 
 

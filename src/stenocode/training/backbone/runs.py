@@ -16,6 +16,7 @@ from typing import Any
 import polars as pl
 
 from stenocode import layout, storage
+from stenocode.bundles.manifest import WEIGHTS, read_manifest
 from stenocode.engine.backbone import substitution
 from stenocode.training.backbone import dataset, launch, pretrained, sequences, tokenizer
 from stenocode.training.backbone.job import (
@@ -79,6 +80,13 @@ def prepare(recipe: Recipe, files: pl.DataFrame, work_folder: Path, log: Log) ->
             _run(replace(job, model=str(blank)), teacher, "Training the teacher", log, "teacher_", recipe.processes)
             job = replace(job, teacher=str(teacher))
         return _run(job, folder / "model", f"Training {recipe.backbone}", log, "", recipe.processes)
+
+
+def weights_of(base: Path) -> Path:
+    """The Llama-format folder that a base bundle's backbone was exported from."""
+    if (base / WEIGHTS).is_dir():
+        return base / WEIGHTS
+    return pretrained.locate(read_manifest(base)["lineage"]["backbone"]["backbone"])
 
 
 def retrain_alone(student: Path) -> Path:

@@ -13,17 +13,13 @@ from tokenizers import Tokenizer
 from stenocode import languages, progress
 from stenocode.engine.backbone.substitution import Substitution
 from stenocode.engine.backbone_text import as_read
-from stenocode.errors import StenoError
+from stenocode.errors import TooLittleData
 from stenocode.languages.tokens import COMMENT, NEWLINE, STRING, WORD, lines_of
 from stenocode.training.backbone.job import LENGTH
 
 _PIECE_CHARACTERS = 8000
 _FEWEST_ROWS = 8
 _OPENING = re.compile("[A-Za-z]{0,2}(?:\"\"\"|'''|[\"'`])|/")
-
-
-class TooLittleData(StenoError):
-    pass
 
 
 def choose(files: pl.DataFrame, characters: int, seed: int) -> pl.DataFrame:

@@ -1,0 +1,98 @@
+"""The stages of a build. Each writes a folder named by its inputs, so a build that failed goes on from where it was.
+
+A build's folders are in `work/<build>.stages`, and are deleted when it ends. The caller holds the build's lock.
+"""
+
+import hashlib
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from stenocode import progress, settings, storage
+from stenocode.bundles import bundle_files, lineage
+from stenocode.bundles.manifest import REPORT, write_manifest
+from stenocode.corpus.snapshot import Snapshot
+from stenocode.datasets import documents
+from stenocode.datasets.documents import Document
+from stenocode.engine.model import load_knowledge
+from stenocode.evaluation import report
+
+FINDINGS = "findings.json"
+_FILES = "files.parquet"
+_SUFFIX = ".stages"
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def _home_of(build: str) -> Path:
+    return settings.home() / "work" / f"{build}{_SUFFIX}"
+
+
+def build_of(stage: Path) -> str:
+    return stage.parent.name.removesuffix(_SUFFIX)
+
+
+def run(build: str, kind: str, inputs: object, write: Callable[[Path], object]) -> Path:
+    """The stage's folder, which `write` fills unless an earlier run has. One of each kind is kept."""
+    folder = _home_of(build) / f"{kind}-{digest(lineage.code_version(), inputs)[:16]}"
+    if folder.exists():
+        progress.say(f"Taking the {kind} from an earlier run")
+        return folder
+    for outdated in [*folder.parent.glob(f"{kind}-*"), *folder.parent.glob(f".{kind}-*")]:
+        storage.remove(outdated)
+    with storage.atomic(folder) as partial:
+        partial.mkdir()
+        write(partial)
+    return folder
+
+
+def clear(build: str) -> None:
+    lexed.cache_clear()
+    storage.remove(_home_of(build), ignore_errors=True)
+
+
+def select(build: str, snapshot: Snapshot, choose: Callable[[Snapshot], pl.DataFrame]) -> Path:
+    """The first stage: the files to learn from."""
+    return run(build, "files", snapshot.folder.name, lambda folder: choose(snapshot).write_parquet(folder / _FILES))
+
+
+def table(files: Path, *columns: str) -> pl.DataFrame:
+    return pl.read_parquet(files / _FILES, columns=list(columns) or None, glob=False)
+
+
+@lru_cache(1)
+def lexed(files: Path) -> list[Document]:
+    """In the order of the table. Remembered, since most later stages read them."""
+    with progress.bar("Lexing"):
+        return documents.lex(table(files))
+
+
+def finish(folder: Path, name: str, findings: Path, history: dict[str, Any], scope: str, *parts: Path) -> None:
+    """Lay the parts into a bundle, with its report and manifest. The report shows the sets of `scope`'s languages."""
+    for part in parts:
+        bundle_files.lay(part, folder)
+    found, knowledge = storage.read_json(findings / FINDINGS), load_knowledge(folder)
+    sets = {language: each.abbreviations for language, each in knowledge.items() if scope in each.tables}
+    storage.write_text(folder / REPORT, report.html(name, found, history, sets))
+    write_manifest(folder, {"name": name, "lineage": history, "evaluation": found})
+
+
+def datasets_of(name: str) -> Path:
+    return settings.home() / "datasets" / name
+
+
+def familiar(champion: Path | None, language: str, scope: str) -> list[str]:
+    """The letters set that users of the champion have learned."""
+    if champion is None or not (champion / "languages" / language / scope).exists():
+        return []
+    return list(storage.read_json(champion / "languages" / language / "abbreviations.json"))
+
+
+def stamp(weights: Path) -> object:
+    """What changes when a Llama-format folder does."""
+    return [(path, path.stat().st_mtime_ns) for path in sorted(weights.glob("*")) if path.is_file()]

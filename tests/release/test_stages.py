@@ -1,0 +1,117 @@
+"""What Prefect shows of a build, and what a build does after a failure."""
+
+import threading
+
+import pytest
+
+from benchmarks.servers import until
+from stenocode import StenoError, orchestration
+from stenocode.corpus.build import build
+from stenocode.errors import Unreachable
+from stenocode.registry import versions
+from stenocode.release import personal
+from stenocode.training.rankers import all_rankers
+from tests import projects
+from tests.corpus.repos import commit, git, project, stored, texts
+from tests.release.helpers import defining, known, shop
+
+pytestmark = pytest.mark.usefixtures("on_prefect_server")
+
+
+def failing(monkeypatch, module, name, *errors):
+    """The function raises each error in turn, and then works. Returns its calls."""
+    real, calls = getattr(module, name), []
+
+    def call(*arguments, **options):
+        calls.append(arguments)
+        if len(calls) <= len(errors):
+            raise errors[len(calls) - 1]
+        return real(*arguments, **options)
+
+    monkeypatch.setattr(module, name, call)
+    return calls
+
+
+def test_a_run_is_named_tagged_logged_and_made_of_linked_stages(base, steno, tmp_path):
+    from prefect.settings import PREFECT_LOGGING_TO_API_ENABLED, temporary_settings
+
+    head = git(folder := shop(tmp_path / "shop"), "rev-parse", "HEAD").strip()
+    with temporary_settings({PREFECT_LOGGING_TO_API_ENABLED: True}):
+        steno("personalize", folder)
+    [run] = orchestration.post("flow_runs/filter", {"flow_runs": {"tags": {"all_": [f"repository:{folder}"]}}})
+    assert run["name"].endswith(f"/shop@{head[:8]}") and f"commit:{head}" in run["tags"]
+
+    def finished_tasks():
+        rows = orchestration.post("task_runs/filter", {"flow_runs": {"id": {"any_": [run["id"]]}}})
+        done = {row["id"]: row for row in rows if row["state_type"] == "COMPLETED"}
+        names = {id: row["name"].rpartition("-")[0] for id, row in done.items()}
+        return "prune" in names.values() and len(done) == len(rows) and (done, names)
+
+    tasks, names = until(finished_tasks)
+    edges = {
+        (names.get(source["id"]), names[id])
+        for id, row in tasks.items()
+        for sources in row["task_inputs"].values()
+        for source in sources
+    }
+    assert edges >= {
+        ("build-corpus", "select-files"),
+        *(("select-files", stage) for stage in ("count", "evaluate", "judge")),
+        *((stage, "assemble") for stage in ("count", "evaluate")),
+        *((stage, "register") for stage in ("assemble", "judge")),
+    }
+    logs = orchestration.post("logs/filter", {"logs": {"flow_run_id": {"any_": [run["id"]]}}})
+    assert {"Counting the repository", "Registering in MLflow"} <= {row["message"] for row in logs}
+
+
+def test_a_base_goes_on_from_the_stage_that_failed(steno, tiny_weights, tmp_path, steno_home, monkeypatch):
+    fits = failing(monkeypatch, all_rankers, "fit_rankers")
+    failing(monkeypatch, versions, "register", StenoError("The registry is broken."))
+    command = "train", projects.write_made_up(tmp_path / "code", ["py"], 4), "--backbone", tiny_weights, "--effort", 1
+    assert "broken" in steno(*command, status=1)
+    assert steno(*command)["version"] == 1 and len(fits) == 1
+    assert not list((steno_home / "work").glob("*.stages"))
+
+
+def test_new_code_after_a_failure_is_counted_anew(base, steno, tmp_path, steno_home, monkeypatch):
+    counts = failing(monkeypatch, personal, "_own_counts")
+    failing(monkeypatch, versions, "register", *[StenoError("The registry is broken.")] * 2)
+    for _ in range(2):
+        steno("personalize", folder := shop(tmp_path / "shop", "zoo_first"), status=1)
+    assert len(counts) == 1
+    steno("personalize", commit(folder, defining("zoo_second") | {"zoo_first.py": None}))
+    assert known(folder) == {"zoo_second"} and b"zoo_first" not in stored(steno_home / "work")
+
+
+def test_a_registry_that_is_away_for_a_moment_costs_no_run_and_no_second_version(base, steno, tmp_path, monkeypatch):
+    promotions = failing(monkeypatch, versions, "promote", Unreachable("No answer."))
+    result = steno("personalize", shop(tmp_path / "shop"))
+    assert (result["status"], result["version"], len(promotions)) == ("promoted", 1, 2)
+
+
+def test_a_git_server_that_fails_once_loses_no_repository(github):
+    for name in "ab":
+        github.add(f"acme/{name}", project(name))
+    github.outages["acme/a"] = 1
+    assert len(build([f"{github.url}/acme/{name}.git" for name in "ab"]).repositories) == 2
+
+
+def test_a_crawl_does_not_hold_up_a_push_nor_bring_back_what_it_deleted(github, steno_home):
+    pushed = github.add("acme/pushed", project("pushed") | defining("zoo_deleted"))
+    github.add("acme/slow", project("slow"))
+    urls = [f"{github.url}/acme/{name}.git" for name in ("pushed", "slow")]
+    build(urls[:1])
+    waiting, go_on, crawled = threading.Event(), threading.Event(), []
+    github.before_transfer = lambda name: name == "acme/slow" and (waiting.set(), go_on.wait(600))
+    crawl = threading.Thread(target=lambda: crawled.append(build(urls)))
+    crawl.start()
+    try:
+        assert waiting.wait(300)
+        commit(pushed, {"zoo_deleted.py": None} | defining("zoo_new"))
+        assert "zoo_new.py" in texts(build(urls[:1])) and crawl.is_alive()
+    finally:
+        go_on.set()
+        crawl.join()
+    assert len(texts(crawled[0])) == 13
+    kept = stored(steno_home / "corpus/repositories")
+    assert b"zoo_new" in kept and b"zoo_deleted" not in kept
