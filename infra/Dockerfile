@@ -8,7 +8,7 @@ RUN apt-get update \
 # First, or the next step would bring PyTorch's CUDA build of several gigabytes.
 RUN pip install --no-cache-dir --index-url https://download.pytorch.org/whl/cpu "torch>=2.9,<2.14"
 COPY . /source
-RUN pip install --no-cache-dir /source "mlflow[auth]" psycopg2-binary && rm -rf /source
+RUN pip install --no-cache-dir "/source[train,cluster]" "mlflow[auth]" psycopg2-binary && rm -rf /source
 
 RUN useradd --create-home steno && install --directory --owner steno /data
 USER steno

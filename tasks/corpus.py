@@ -13,7 +13,7 @@ from prefect import get_client, task
 from prefect.cache_policies import NO_CACHE
 from prefect.settings import PREFECT_API_URL, PREFECT_LOGGING_TO_API_ENABLED, temporary_settings
 
-from stenocode import layout, orchestration, settings
+from stenocode import extras, layout, orchestration, settings
 from stenocode.corpus import build, store, workers
 from stenocode.corpus.snapshot import Snapshot
 from stenocode.errors import StenoError
@@ -50,6 +50,7 @@ def _check(client: Any) -> None:
 
 @contextmanager
 def _dask(address: str) -> Iterator[workers.Spread]:
+    extras.require("cluster", "Reading on a cluster")
     from distributed import KilledWorker
     from prefect_dask.task_runners import DaskTaskRunner
 

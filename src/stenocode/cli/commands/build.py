@@ -4,7 +4,7 @@ import argparse
 import math
 from typing import TYPE_CHECKING, Any
 
-from stenocode import orchestration
+from stenocode import extras, orchestration
 from stenocode.cli.commands.corpus import add_source, add_sources, source, sources_from
 from stenocode.cli.declare import Commands, command, count, positive, show
 from stenocode.errors import StenoError
@@ -38,6 +38,8 @@ def _train(arguments: argparse.Namespace) -> None:
     chosen = recipe.from_options(arguments)
     if not (sources or crawl):
         raise StenoError("There is nothing to train on; name a SOURCE, or use --github, --org or --list.")
+    if chosen.minutes:
+        extras.require("train", "Training a backbone")
     orchestration.prepare()
     from stenocode.training.backbone import pretrained
 
@@ -54,6 +56,8 @@ def _train(arguments: argparse.Namespace) -> None:
 def _personalize(arguments: argparse.Namespace) -> None:
     if not 0 <= arguments.budget < math.inf:
         raise StenoError("--budget must be a number of minutes, 0 or more.")
+    if arguments.budget:
+        extras.require("train", "Fine-tuning")
     orchestration.prepare()
     from stenocode.flows.personalize import personalize
     from stenocode.service import flow_runner

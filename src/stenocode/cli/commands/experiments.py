@@ -2,12 +2,14 @@
 
 import argparse
 
+from stenocode import extras
 from stenocode.cli.commands.corpus import source
 from stenocode.cli.declare import Commands, command, positive, show
 from stenocode.errors import StenoError
 from stenocode.training.backbone.recipe import SIZES, Recipe, absolute
 
 NAMES = "context", "collisions", "personalization", "decoding", "distillation", "groups", "parts", "quantization"
+_TRAINING = "personalization", "distillation"
 
 
 def _run(arguments: argparse.Namespace) -> None:
@@ -16,6 +18,8 @@ def _run(arguments: argparse.Namespace) -> None:
     if not arguments.budget > 0:
         raise StenoError("--budget must be a number of minutes above 0.")
     student = Recipe(arguments.student, arguments.budget, arguments.teacher, tokens=arguments.tokens)
+    if trained := [name for name in _TRAINING if name in (arguments.only or NAMES)]:
+        extras.require("train", f"The {trained[0]} experiment")
     bundle = local_models.find()
     from stenocode.experiments import report
 

@@ -1,6 +1,5 @@
 """Running a job in processes of its own, so that running out of memory cannot take the flow down with it."""
 
-import importlib.util
 import json
 import os
 import subprocess
@@ -18,14 +17,6 @@ Log: TypeAlias = Callable[[dict[str, float], int], None]
 
 _MAKE_ROOM = "close other programs and run the same command to resume, or choose a smaller --backbone"
 OUT_OF_MEMORY = f"Training ran out of memory; {_MAKE_ROOM}."
-
-
-def require_torch() -> None:
-    if importlib.util.find_spec("torch") is None:
-        raise StenoError(
-            "Training weights needs PyTorch 2.9 or newer, which is not installed and has no build for Intel Macs; "
-            "use a pretrained backbone with no --budget, or train on another machine."
-        )
 
 
 def environment(processes: int) -> dict[str, str]:

@@ -15,7 +15,7 @@ from typing import Any
 
 import polars as pl
 
-from stenocode import layout, storage
+from stenocode import extras, layout, storage
 from stenocode.bundles.manifest import WEIGHTS, read_manifest
 from stenocode.engine.backbone import substitution
 from stenocode.training.backbone import dataset, launch, pretrained, sequences, tokenizer
@@ -54,7 +54,7 @@ def prepare(recipe: Recipe, files: pl.DataFrame, work_folder: Path, log: Log) ->
     size = SIZES.get(recipe.backbone)
     if size is None and not recipe.minutes:
         return pretrained.locate(recipe.backbone)
-    launch.require_torch()
+    extras.require("train", "Training a backbone")
     outside = recipe.teacher if size else recipe.backbone
     source = pretrained.locate(outside, served=not size) if outside and outside not in SIZES else None
     config = size.config(size.vocabulary) if size else read_config(source or "")
@@ -100,7 +100,7 @@ def finetune(
     backbone: Path, files: pl.DataFrame, minutes: float, work_folder: Path, log: Log, adapters: bool | None = None
 ) -> Tuned:
     """Tune a Llama-format folder on a repository's files. By default a large model gets adapters."""
-    launch.require_torch()
+    extras.require("train", "Fine-tuning")
     backbone = backbone.resolve()
     if adapters is None:
         adapters = sum(path.stat().st_size for path in weight_files(backbone)) >= _ADAPT_FROM_BYTES

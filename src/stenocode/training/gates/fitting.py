@@ -1,6 +1,5 @@
 """Fitting the gates on the stored events, and deciding whether they may be served."""
 
-import importlib.util
 import os
 import time
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from stenocode import progress
+from stenocode import extras, progress
 from stenocode.bundles import local_models
 from stenocode.engine.engine import Engine
 from stenocode.errors import StenoError
@@ -49,11 +48,10 @@ def _hybrid(rows: pl.DataFrame, split: dataset.Split, contexts: pl.DataFrame) ->
             "`steno telemetry context on` keeps it from now on."
         }
     try:
+        extras.require("train", "The hybrid model")
         engine = Engine(local_models.find())
     except StenoError as error:
         return {"skipped": str(error)}
-    if importlib.util.find_spec("torch") is None:
-        return {"skipped": "It needs PyTorch, which is not installed."}
     from stenocode.training.gates import hybrid  # Imports torch.
 
     return hybrid.compare(rows, split, contexts, engine.embed)
