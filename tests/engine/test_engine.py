@@ -156,6 +156,7 @@ def test_damaged_and_newer_bundles_are_refused(model_home):
     with pytest.raises(StenoError, match="damaged.*weights.bin"):
         stenocode.load()
     (bundle / "manifest.json").write_text(json.dumps({"format": 99}))
+    (bundle / "published.json").unlink()  # A later release would have written its own.
     with pytest.raises(StenoError, match="upgrade"):
         stenocode.load()
 
