@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from pathlib import Path
 
+import numpy as np
+
 from stenocode import languages
 from stenocode.bundles.manifest import read_manifest
 from stenocode.engine import preferences
@@ -21,7 +23,6 @@ from stenocode.engine.decoders.suggestion import Suggestion
 from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
 from stenocode.engine.layer import laid_over
 from stenocode.engine.model import Model
-from stenocode.engine.ranking.ranker import softmax
 from stenocode.engine.reader import Cursor, Reader
 from stenocode.errors import StenoError
 from stenocode.languages.tokens import STRING
@@ -178,8 +179,8 @@ class Engine:
         elif switches.counts:
             chances = outcome.joined(rankers[task].probabilities(outcome.refined.features).tolist(), kept)
         else:
-            fits = outcome.refined.features["fit_gap" if task == "expand" else "fit_share"]
-            chances = outcome.joined(softmax(fits).tolist(), 0)
+            fits = np.exp(outcome.refined.features["fit_gap" if task == "expand" else "fit_share"], dtype=np.float64)
+            chances = outcome.joined((fits / fits.sum()).tolist(), 0)
         return [Candidate(*item) for item in cascade.best_first(chances)]
 
 

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from stenocode.engine.backbone.prompt import Backbone
 from stenocode.engine.knowledge import Scored
 from stenocode.engine.ranking.ranker import Ranker
@@ -28,7 +30,7 @@ class Outcome:
         assert self.refined
         final = dict(zip(self.refined.texts, chances, strict=True))
         # Drafts that the backbone had no time for share some of the chance that all the others are wrong.
-        spare, least = max(1 - sum(chances), 0), min(chances)
+        spare, least = max(1 - float(np.sum(chances)), 0), min(chances)
         final |= {text: min(chance * spare, least) for text, chance in best_first(self.drafted) if text not in final}
         return {text: (1 - kept) * chance + kept * self.drafted.get(text, 0) for text, chance in final.items()}
 
