@@ -102,6 +102,14 @@ def test_one_user_is_split_by_time_and_several_by_user():
         assert not set(rows["user"].filter(train)) & set(rows["user"].filter(test))
 
 
+def test_a_few_events_of_a_second_user_do_not_spoil_the_fit(tmp_path):
+    work(0, 700, user="busy")
+    work(1, 3, user="passing")
+    result = fit(tmp_path)
+    assert (result["status"], result["split"]["by"]) == ("promoted", "time")
+    assert result["filter"]["auc"] > 0.7  # Predicted from the three events alone, it is a half.
+
+
 def test_simulated_events_never_outweigh_real_ones(tmp_path):
     work(9, 3000, chance=lambda before, _: "#" in before or '"' in before, simulated_user="contrary")
     assert fit(tmp_path)["simulated"]
@@ -205,7 +213,11 @@ def test_the_flow_registers_serves_and_runs_an_ab_test(prefect_server, capsys):
     with open(result["report"], encoding="utf-8") as report:
         assert report.read().count("<svg") == 3 * 4 + 2
     model = mlflow.pyfunc.load_model("models:/steno-gates@champion")
-    assert len(model.predict([{"scope": "comment", "probability": 0.5}])[0]) == 2
+    rows = read().to_dicts()
+    asked = [{name: row[name] for name in features.FILTER if row[name] is not None} for row in rows[:40]]
+    gate = Champion().current()
+    expected = [{"trigger": gate.triggers(row), "filter": gate.shows(row)} for row in rows[:40]]
+    assert model.predict(asked) == expected and {each["filter"] for each in expected} == {True, False}
 
     for seed in range(24):
         work(100 + seed, 40, user=f"tester{seed}", gates="champion")

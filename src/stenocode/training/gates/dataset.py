@@ -18,6 +18,7 @@ LEAST_OF_EACH = 30  # Accepted, and not accepted. With fewer, one suggestion mov
 MOST_ROWS = 200_000  # Past this a sample is used: the curves have long been flat.
 _PART_ROWS = 500_000
 _SMALL_ROWS = 5000
+_MOST_OF_ONE_USER = 0.8  # Of the rows. Past this, the others' rows are too few to predict that user's from.
 _ENOUGH_USERS = 8  # To resample.
 _MOST_UNITS = 500  # Beyond this, users are resampled in groups.
 
@@ -82,20 +83,23 @@ def contexts(db: store.Database, rows: pl.DataFrame, most: int) -> pl.DataFrame:
 
 
 class Split:
-    """Folds of whole users. One user's rows are cut by time instead, and each part is predicted from earlier ones."""
+    """Folds of whole users, unless one has nearly all the rows.
+
+    Those are then cut by time, and each part is predicted from earlier ones. Any other users' rows come last.
+    """
 
     def __init__(self, rows: pl.DataFrame) -> None:
         judged, person = rows["judged"].to_numpy(), rows["person"].to_numpy().astype(np.int64)
         position, count = np.arange(len(rows)), int(judged.sum())
         self.users = int(person[judged].max()) + 1
-        self.by = "user" if self.users > 1 else "time"
+        self.by = "time" if np.bincount(person[judged]).max() > _MOST_OF_ONE_USER * count else "user"
         self.folds = 5 if self.by == "time" else min(self.users, 24 if count <= _SMALL_ROWS else 5)
         # By time, the first third is never predicted and gets a negative fold.
         by_time = (position - count // 3) * self.folds // (count - count // 3)
         self.fold = np.where(judged, person % self.folds if self.by == "user" else by_time, -1)
         self.held_out: Mask = self.fold >= 0
-        self.resampled = "users" if self.users >= _ENOUGH_USERS else "stretches of time"
-        self.unit = person % _MOST_UNITS if self.users >= _ENOUGH_USERS else position * 30 // count
+        self.resampled = "users" if self.by == "user" and self.users >= _ENOUGH_USERS else "stretches of time"
+        self.unit = person % _MOST_UNITS if self.resampled == "users" else position * 30 // count
 
     def of(self, positions: NDArray[Any]) -> "Split":
         """The same folds, for some of the rows."""
