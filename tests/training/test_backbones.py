@@ -28,11 +28,6 @@ def ignore(*_):
     pass
 
 
-@pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    monkeypatch.setenv("STENO_HOME", str(tmp_path / "home"))
-
-
 @pytest.fixture
 def in_process(monkeypatch):
     """The real loop, without the cost of starting torch anew."""
@@ -154,8 +149,8 @@ def test_budget_zero_needs_no_torch(pretrained):
 
 
 def test_too_little_data(tmp_path):
-    for files in (samples.files().filter(pl.col("path") == "errors.py"), samples.files().clear()):
-        with pytest.raises(StenoError, match="too few to train on"):
+    for files, tokens in ((samples.files().head(1), r"[1-9][\d,]*"), (samples.files().clear(), "0")):
+        with pytest.raises(StenoError, match=f"^{tokens} tokens of code are too few to train on"):
             runs.prepare(TINY, files, tmp_path, ignore)
 
 
