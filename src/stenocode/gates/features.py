@@ -8,13 +8,15 @@ from stenocode.telemetry.events import ACCEPTED, SHOWN, Event
 
 Features: TypeAlias = dict[str, float | str | None]
 
+_REQUEST_CATEGORIES = "language", "scope", "previous_token", "follows", "line_above", "last_action", "previous_action"
+_RESULT_CATEGORIES = "suggestion_start", "suggestion_end"
 _AT_REQUEST = (
-    *("language", "scope", "previous_token", "follows", "line_above", "last_action", "previous_action"),
+    *_REQUEST_CATEGORIES,
     *("line_chars", "indent_chars", "word_chars", "caret_offset", "chars_per_second", "pause_ms", "recent_deletes"),
 )
 _OF_RESULT = (
-    *("suggestion_start", "suggestion_end", "suggestion_chars", "suggestion_tokens", "suggestion_lines"),
-    *("probability", "latency_ms", "is_repeat"),
+    *_RESULT_CATEGORIES,
+    *("suggestion_chars", "suggestion_tokens", "suggestion_lines", "probability", "latency_ms", "is_repeat"),
 )
 _HISTORY = (
     *("accept_rate", "recent_accept_rate", "misses_in_a_row", "since_accept_ms"),
@@ -22,7 +24,7 @@ _HISTORY = (
 )
 TRIGGER = (*_AT_REQUEST, "chars_below", *_HISTORY)
 FILTER = (*TRIGGER, *_OF_RESULT, "mean_logprob", "logprob_margin", "total_logprob")
-CATEGORICAL = frozenset((*_AT_REQUEST[:7], *_OF_RESULT[:2], "last_outcome"))
+CATEGORICAL = frozenset((*_REQUEST_CATEGORIES, *_RESULT_CATEGORIES, "last_outcome"))
 
 
 def _minus(left: int | None, right: int | None) -> int | None:

@@ -91,5 +91,5 @@ def _replay(arguments: argparse.Namespace) -> None:
     from stenocode.experiments.replay import replay
 
     result = replay(arguments.sources, arguments.typists, arguments.characters, arguments.gates, arguments.seed)
-    text = f"Simulated typists typed {result['characters']:,} characters. `steno gates fit` can now use their events."
-    show(arguments, result, text)
+    typed = f"Simulated typists typed about {result['characters']:,} characters."  # They finish their lines.
+    show(arguments, result, f"{typed} `steno gates fit` can now use their events.")

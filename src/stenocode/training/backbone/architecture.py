@@ -20,6 +20,11 @@ def head_size(config: dict[str, Any]) -> int:
     return int(config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"])
 
 
+def start_token(config: dict[str, Any]) -> int:
+    """What each input begins with, in training and in serving."""
+    return int(next((config[key] for key in ("bos_token_id", "eos_token_id") if isinstance(config.get(key), int)), 0))
+
+
 def rotary(config: dict[str, Any]) -> dict[str, Any]:
     """The settings of the positions, which transformers has spelled in several ways."""
     given = config.get("rope_parameters") or config.get("rope_scaling") or {}

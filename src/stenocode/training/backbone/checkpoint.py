@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, deserialize
 
+from stenocode.engine.arrays import Floats
 from stenocode.errors import StenoError
 from stenocode.training.backbone import architecture
+from stenocode.training.backbone.job import weight_files
 
-Floats = NDArray[np.float32]
 _OF_A_LAYER = (
     *("input_layernorm", "post_attention_layernorm"),
     *(f"self_attn.{name}_proj" for name in "qkvo"),
@@ -43,7 +44,7 @@ class Checkpoint:
 
     @staticmethod
     def read(folder: Path, served: bool = False) -> "Checkpoint":
-        shards = sorted(folder.glob("model*.safetensors"))
+        shards = weight_files(folder)
         if not (shards and (folder / "config.json").is_file() and (folder / "tokenizer.json").is_file()):
             raise StenoError(f"{folder} lacks config.json, tokenizer.json or model.safetensors; name a model's folder.")
         config = architecture.read(folder, folder, served)

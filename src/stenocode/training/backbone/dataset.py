@@ -8,7 +8,7 @@ import polars as pl
 from stenocode import progress, storage
 from stenocode.engine.backbone import substitution
 from stenocode.engine.backbone.substitution import Substitution
-from stenocode.training.backbone import sequences, tokenizer
+from stenocode.training.backbone import architecture, sequences, tokenizer
 from stenocode.training.backbone.job import PIECES, ROWS, read_config
 from stenocode.training.backbone.recipe import Size
 
@@ -46,8 +46,7 @@ def write(
         texts.write_parquet(partial / TEXTS)
         if source:
             config, vocabulary = read_config(source), tokenizer.load(source)
-            start = next((config[k] for k in ("bos_token_id", "eos_token_id") if isinstance(config.get(k), int)), 0)
-            count = config["vocab_size"]
+            start, count = architecture.start_token(config), config["vocab_size"]
         else:
             assert size
             sample = texts.filter(pl.col("text").str.len_bytes().cast(pl.Int64).cum_sum() <= _FITTING_CHARACTERS)

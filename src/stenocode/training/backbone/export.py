@@ -17,10 +17,13 @@ from onnx import TensorProto, helper, numpy_helper
 from tokenizers import Tokenizer
 
 from stenocode import storage
+from stenocode.engine.arrays import Floats
+from stenocode.engine.backbone import substitution
 from stenocode.engine.backbone.network import CAPACITY, ENDINGS
-from stenocode.engine.backbone.tokenizer import load
+from stenocode.engine.backbone.tokenizer import FILE, load
 from stenocode.errors import StenoError
-from stenocode.training.backbone.checkpoint import Checkpoint, Floats, read_tensors
+from stenocode.training.backbone import architecture
+from stenocode.training.backbone.checkpoint import Checkpoint, read_tensors
 
 _CLIP_SIGMAS = 4.2
 _BLOCK = 64
@@ -193,8 +196,8 @@ def export_backbone(source: Path, folder: Path, quantize: bool = True, adapter: 
         helper.make_model(whole, opset_imports=opsets, ir_version=10).SerializeToString()
     )
 
-    start = next((config[key] for key in ("bos_token_id", "eos_token_id") if isinstance(config.get(key), int)), 0)
+    start = architecture.start_token(config)
     storage.write_json(folder / "backbone.json", {"start": start, "width": config["hidden_size"], "pieces": pieces})
-    for name in ("tokenizer.json", "substitution.json"):
+    for name in (FILE, substitution.FILE):
         if (source / name).exists():
             shutil.copyfile(source / name, folder / name)

@@ -13,6 +13,7 @@ from stenocode.training.gates.effects import Numbers
 
 LEAST_USERS = 5  # In each arm.
 TOTALS = ("generations", "shown", "accepted", "cancelled", "completed_chars", "written_chars")
+_SHOWN, _COMPLETED, _WRITTEN = map(TOTALS.index, ("shown", "completed_chars", "written_chars"))
 
 
 def _metrics(totals: Numbers, by_text: bool) -> dict[str, Numbers]:
@@ -35,9 +36,10 @@ def compare(
     percentiles are too narrow for a team's handful of users.
     """
     arms = [np.array([[*(user[name] for name in TOTALS), 1] for user in arm], float) for arm in (control, treatment)]
-    by_text = all(arm[:, 5].sum() > arm[:, 4].sum() for arm in arms)  # Other tools' tables may not count typing.
+    # Other tools' tables may not count typing.
+    by_text = all(arm[:, _WRITTEN].sum() > arm[:, _COMPLETED].sum() for arm in arms)
     # A few busy people can make up most of an arm. Kish's formula says how many equal ones they are worth.
-    worth = min(arm[:, 1].sum() ** 2 / max((arm[:, 1] ** 2).sum(), 1) for arm in arms)
+    worth = min(arm[:, _SHOWN].sum() ** 2 / max((arm[:, _SHOWN] ** 2).sum(), 1) for arm in arms)
     worth = max(worth, 2)
     freedom = (worth - 1) * (1 if paired else 2)
     widening = stats.t.ppf(0.975, freedom) * np.sqrt(worth / (worth - 1))

@@ -19,11 +19,12 @@ FILTER_ALONE = (0.0,)
 TRIGGER_ALONE = (1.0,)
 _LEAST_PER_LANGUAGE = 30  # Accepted suggestions. A language with fewer gets the overall thresholds.
 _RESAMPLES = 2000
+_REQUESTS, _SHOWN, _ACCEPTED, _CANCELLED, _SYMBOLS = range(5)  # The columns of counts.
 
 
 @dataclass(frozen=True)
 class Log:
-    """Requests with both gates' scores. `counts` has the weighted request, shown, accepted, cancelled and symbols."""
+    """Requests with both gates' scores. `counts` is weighted."""
 
     counts: Numbers
     language: NDArray[np.str_]
@@ -44,9 +45,10 @@ class Log:
         cuts = np.tile(thresholds[OVERALL], (len(self.counts), 1))
         for language in thresholds.keys() - {OVERALL}:
             cuts[self.language == language] = thresholds[language]
-        generated = self.trigger >= cuts[:, 0]
-        left: Numbers = self.counts * (generated & (self.filter >= cuts[:, 1]))[:, None]
-        left[:, 0] = self.counts[:, 0] * generated
+        least_trigger, least_filter = cuts.T
+        generated = self.trigger >= least_trigger
+        left: Numbers = self.counts * (generated & (self.filter >= least_filter))[:, None]
+        left[:, _REQUESTS] = self.counts[:, _REQUESTS] * generated
         return left
 
 
@@ -55,14 +57,14 @@ def figures(before: Numbers, after: Numbers) -> dict[str, Numbers]:
     (requests, shown, accepted, cancelled, symbols), now = np.moveaxis(before, -1, 0), np.moveaxis(after, -1, 0)
     with np.errstate(divide="ignore", invalid="ignore"):
         result = {
-            "false_negative_rate": 1 - now[2] / accepted,
-            "generations_saved": 1 - now[0] / requests,
-            "unwanted_hidden": 1 - (now[1] - now[2]) / (shown - accepted),
-            "symbols_change": now[4] / symbols - 1,
-            "accept_rate": now[2] / now[1],
-            "accept_rate_change": now[2] / now[1] / (accepted / shown) - 1,
-            "cancel_rate": np.where(cancelled > 0, now[3] / now[1], np.nan),
-            "cancel_rate_change": now[3] / now[1] / (cancelled / shown) - 1,
+            "false_negative_rate": 1 - now[_ACCEPTED] / accepted,
+            "generations_saved": 1 - now[_REQUESTS] / requests,
+            "unwanted_hidden": 1 - (now[_SHOWN] - now[_ACCEPTED]) / (shown - accepted),
+            "symbols_change": now[_SYMBOLS] / symbols - 1,
+            "accept_rate": now[_ACCEPTED] / now[_SHOWN],
+            "accept_rate_change": now[_ACCEPTED] / now[_SHOWN] / (accepted / shown) - 1,
+            "cancel_rate": np.where(cancelled > 0, now[_CANCELLED] / now[_SHOWN], np.nan),
+            "cancel_rate_change": now[_CANCELLED] / now[_SHOWN] / (cancelled / shown) - 1,
         }
     # What gates are ranked by: the shares of attention, power and code that they save or cost, weighed alike.
     result["benefit"] = result["unwanted_hidden"] + result["generations_saved"] + result["symbols_change"]
@@ -79,8 +81,8 @@ def _cut(scores: Numbers, accepted: Numbers, rate: float) -> float:
 
 
 def _best_pair(log: Log, rate: float, parts: Sequence[float]) -> tuple[float, float]:
-    wanted = log[log.counts[:, 2] > 0]
-    accepted, pairs = wanted.counts[:, [2, 4]], []
+    wanted = log[log.counts[:, _ACCEPTED] > 0]
+    accepted, pairs = wanted.counts[:, [_ACCEPTED, _SYMBOLS]], []
     for part in parts:
         trigger = _cut(wanted.trigger, accepted, rate * part)
         remaining = np.where(wanted.trigger >= trigger, wanted.filter, OPEN)  # The trigger's misses are spent first.
@@ -92,7 +94,7 @@ def _best_pair(log: Log, rate: float, parts: Sequence[float]) -> tuple[float, fl
 def thresholds(log: Log, rate: float, parts: Sequence[float], per_language: bool) -> Thresholds:
     """Both thresholds at once: of the ways to share a false-negative rate between the gates, the one that does best."""
     chosen = {OVERALL: _best_pair(log, rate, parts)}
-    languages, counts = np.unique(log.language[log.counts[:, 2] > 0], return_counts=True)
+    languages, counts = np.unique(log.language[log.counts[:, _ACCEPTED] > 0], return_counts=True)
     for language in languages[counts >= _LEAST_PER_LANGUAGE] if per_language else ():
         chosen[str(language)] = _best_pair(log[log.language == language], rate, parts)
     return chosen

@@ -61,7 +61,7 @@ def fit_ranker(examples: Sequence[Example]) -> Ranker:
     if len(examples) < _LEAST_FOR_TREES:
         return Ranker(names, _fit_linear(rows, starts, groups, right), _NO_TREES)
 
-    # The last examples come from other files than the first, and say when to stop adding trees.
+    # The last examples come from runs of lines that were drawn after the others, and say when to stop adding trees.
     split = len(examples) * 7 // 8
     cut = starts[split]
     weights = _fit_linear(rows[:cut], starts[:split], groups[:cut], right[:cut])
