@@ -9,14 +9,13 @@ from pathlib import Path
 import polars as pl
 
 from stenocode import layout, storage
-from stenocode.corpus import filters, listing, shards
+from stenocode.corpus import filters, listing, shards, store
 from stenocode.repos import credentials, git, git_folders, identity
 from stenocode.repos.ignore import Drop
 from stenocode.repos.sources import Skipped, Source
 
 UNREAD_SCHEMA = {"path": pl.String, "reason": pl.String, "detail": pl.String, "files": pl.Int64}
 _PAUSE_SECONDS = 1
-_MANIFEST = "manifest.json"
 
 
 @dataclass(frozen=True)
@@ -62,15 +61,15 @@ def _record(
 def _remember(job: Visit, survey: Survey) -> Survey:
     manifest = {"recipe": shards.RECIPE, "commit": survey.commit, "licence": survey.licence, "history": survey.history}
     names = {"parts": [part.name for part in survey.parts], "unread": survey.unread.name}
-    storage.write_json(job.folder / _MANIFEST, manifest | names)
+    storage.write_json(job.folder / store.MANIFEST, manifest | names)
     return survey
 
 
 def _remembered(job: Visit, commit: str) -> Survey | None:
     """The survey of an earlier run, if it was of this commit and was finished."""
-    if not (job.folder / _MANIFEST).exists():
+    if not (job.folder / store.MANIFEST).exists():
         return None
-    known = storage.read_json(job.folder / _MANIFEST)
+    known = storage.read_json(job.folder / store.MANIFEST)
     if (known["recipe"], known["commit"]) != (shards.RECIPE, commit):
         return None
     parts, unread = [job.folder / name for name in known["parts"]], job.folder / known["unread"]

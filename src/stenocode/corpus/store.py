@@ -3,7 +3,7 @@
 repositories/<slug>/   cleaned files of each repository's newest version
 snapshots/<name>/      finished corpora
 requests/<digest>.json for each set of sources, its newest snapshot and its repositories
-running/<process>.json the repositories of each run that is under way, which no other run deletes from
+running/<number>.json  the repositories of each run that is under way, which no other run deletes from
 
 Runs go on side by side. They take turns only to change these records and to delete.
 """
@@ -11,7 +11,7 @@ Runs go on side by side. They take turns only to change these records and to del
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from stenocode.errors import StenoError
 from stenocode.repos.identity import slug
 
 FORMAT = 1
+MANIFEST = "manifest.json"  # Of a repository.
 _IDLE_SECONDS = 90 * 24 * 3600
 
 
@@ -86,46 +87,62 @@ def record(request: str, snapshot: str | None, repositories: Mapping[str, Sequen
     storage.write_json(folder() / "requests" / f"{request}.json", entry)
 
 
-def _process(pid: int) -> list[float] | None:
-    """With its start, since the system gives an id out again."""
-    try:
-        process = psutil.Process(pid)
-        return None if process.status() == psutil.STATUS_ZOMBIE else [pid, process.create_time()]
-    except psutil.Error:
-        return None
+def _is_over(mark: Path) -> AbstractContextManager[bool]:
+    """A run holds its mark's lock. A process id would mean nothing in another container, and is given out again."""
+    return storage.locked_if_free(f"corpus-run-{mark.stem}")
 
 
 def _in_use() -> list[set[str]]:
     """The repositories of each run that is under way."""
     found = []
-    for path in (path for path in layout.entries(folder() / "running") if path.suffix == ".json"):
-        if _process(int((run := read(path))["process"][0])) == run["process"]:
-            found.append(set(run["repositories"]))
-        else:
-            path.unlink()
+    for mark in (path for path in layout.entries(folder() / "running") if path.suffix == ".json"):
+        with _is_over(mark) as is_over:
+            if is_over:
+                mark.unlink()
+            else:
+                found.append(set(read(mark)["repositories"]))
     return found
+
+
+def _free_mark(held: ExitStack) -> Path:
+    """The lowest number that no run has, so that lock files do not pile up."""
+    number = 0
+    while not held.enter_context(_is_over(mark := folder() / "running" / f"{number:016x}.json")):
+        number += 1
+    return mark
+
+
+def _read_last(name: str) -> list[str] | None:
+    """The files of the commit that was read last, by whichever run."""
+    if not (path := folder() / "repositories" / name / MANIFEST).exists():
+        return None
+    known = storage.read_json(path)
+    return [*known["parts"], known["unread"]]
 
 
 @contextmanager
 def running(request: str, repositories: Sequence[str]) -> Iterator[dict[str, list[str] | None]]:
     """Around a run, which enters the files that it has found for each repository. What is outdated goes afterwards."""
     files: dict[str, list[str] | None] = dict.fromkeys(repositories)
-    path, mark = folder() / "requests" / f"{request}.json", folder() / "running" / f"{os.urandom(8).hex()}.json"
-    with turn():
-        storage.write_json(mark, {"format": FORMAT, "process": _process(os.getpid()), "repositories": repositories})
-        # Claimed now, so that what a killed run has read is kept for the next.
-        earlier = read(path) if path.exists() else {"snapshot": None, "repositories": {}}
-        record(request, earlier["snapshot"], files | earlier["repositories"])
-        others = {other: read(other)["repositories"] for other in _requests() if other != path}
-    try:
-        yield files
-    finally:
+    path = folder() / "requests" / f"{request}.json"
+    with ExitStack() as held:
         with turn():
-            mark.unlink(missing_ok=True)
-            for other in (other for other in _requests() if other != path):  # One that ended meanwhile read later.
-                now, before = read(other)["repositories"], others.get(other, {})
-                files |= {slug: new for slug, new in now.items() if slug in files and new and new != before.get(slug)}
-            _prune(files)
+            storage.write_json(mark := _free_mark(held), {"format": FORMAT, "repositories": repositories})
+            # Claimed now, so that what a killed run has read is kept for the next.
+            earlier = read(path) if path.exists() else {"snapshot": None, "repositories": {}}
+            record(request, earlier["snapshot"], files | earlier["repositories"])
+            others = {other: read(other)["repositories"] for other in _requests() if other != path}
+        try:
+            yield files
+        finally:
+            with turn():
+                mark.unlink(missing_ok=True)
+                for other in (other for other in _requests() if other != path):
+                    for name, theirs in read(other)["repositories"].items():
+                        if name in files and theirs and theirs != others.get(other, {}).get(name):
+                            # A run that ended meanwhile may have read it before this one did, or after.
+                            files[name] = files[name] if files[name] and files[name] == _read_last(name) else theirs
+                _prune(files)
 
 
 def _prune(current: Mapping[str, Sequence[str] | None]) -> None:
@@ -149,7 +166,7 @@ def _prune(current: Mapping[str, Sequence[str] | None]) -> None:
         if path.name not in repositories:
             _remove(path)
         elif (files := current.get(path.name)) is not None:
-            for name in set(os.listdir(path)) - {*files, "manifest.json"}:
+            for name in set(os.listdir(path)) - {*files, MANIFEST}:
                 _remove(path / name)
 
 

@@ -22,6 +22,7 @@ _GUARDS = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
 _PASSING = re.compile(
     r"(?i)resolve host|connect|timed out|no answer|error: (?:5\d\d|429)|hung up|early EOF|empty reply"
 )
+_ADDRESS = re.compile(r"\S*[/\\]\S*")  # A repository may be called kafka-connect.
 _CLONE = ("clone", "--quiet", "--bare", "--no-tags", "--single-branch", "--template=")
 _INHERITED = ("GIT_SSH", "GIT_SSL", "GIT_CONFIG_", "GIT_ASKPASS", "GIT_EXEC_PATH", "GIT_PROXY", "GIT_HTTP")
 _HELPER = """!f() { printf 'username=%s\\npassword=%s\\n' "$STENO_GIT_USER" "$STENO_GIT_PASSWORD"; }; f"""
@@ -40,7 +41,7 @@ class TreeEntry(NamedTuple):
 
 def may_pass(complaint: str) -> bool:
     """Whether git's complaint is of a network or a server that may be well again soon."""
-    return bool(_PASSING.search(complaint))
+    return bool(_PASSING.search(_ADDRESS.sub("", complaint)))
 
 
 def _environment(protocols: str = "") -> dict[str, str]:
