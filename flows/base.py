@@ -1,9 +1,7 @@
 """The stages of a base model in their order, which the train flow and a first personalization share."""
 
-from contextlib import AbstractContextManager
 from typing import Any
 
-from stenocode import storage
 from stenocode.bundles.naming import BASE
 from stenocode.release import freshness, stages
 from stenocode.release.base import Options, request
@@ -16,7 +14,7 @@ from stenocode.training.backbone.recipe import Recipe
 def make_base(
     sources: list[str], crawl: Crawl | None, recipe: Recipe, options: Options, scheduler: str | None = None
 ) -> dict[str, Any]:
-    """The caller holds `turn`."""
+    """The caller holds the base's turn."""
     snapshot = build_corpus(base.find_sources(sources), crawl, scheduler)
     tags = freshness.base_tags(snapshot, recipe, options)
     if (result := versions.find_unchanged(BASE, tags, snapshot)) is None:
@@ -33,8 +31,3 @@ def make_base(
         result = versions.register(bundle, base.judge(snapshot, files, trial_counts, bundle), tags)
     stages.clear(BASE)
     return result
-
-
-def turn(name: str) -> AbstractContextManager[None]:
-    """Held from before the code is read, so that of two runs the one that ends last has the newer code."""
-    return storage.locked(f"run-{name}")

@@ -9,13 +9,14 @@ from stenocode import config, progress
 from stenocode.bundles import local_layer, local_models, naming
 from stenocode.corpus.snapshot import Snapshot
 from stenocode.datasets.abbreviations import SetRule
-from stenocode.flows.base import make_base, turn
+from stenocode.flows.base import make_base
 from stenocode.flows.declare import flow
 from stenocode.flows.tuning import tune
 from stenocode.registry import tracking
-from stenocode.release import freshness, promotion, stages
+from stenocode.release import fine_tuning, freshness, promotion, stages
 from stenocode.release.base import Options, starter_source
 from stenocode.release.personal import bundle_under
+from stenocode.release.stages import turn
 from stenocode.repos import identity, published, sources
 from stenocode.repos.sources import Source
 from stenocode.tasks import personal, summaries, versions
@@ -90,6 +91,8 @@ def _register(source: str, read: str | Source, minutes: float, rule: SetRule | N
             progress.say(f"{name} does worse on the newest base, so it goes on learning on the one that it has.")
         result = next((each for each in reversed(results) if each["status"] != "unchanged"), results[0])
         stages.clear(name)
+        if result["status"] != "unchanged":
+            stages.abandon(fine_tuning.build_for(name))
         personal.note_addresses(source, Path(result["bundle"]), snapshot.repositories[0])
     if minutes > 0:
         result = tune(snapshot, base, result, minutes, rule, tags)

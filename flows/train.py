@@ -3,10 +3,11 @@
 from typing import Any
 
 from stenocode.bundles import naming
-from stenocode.flows.base import make_base, turn
+from stenocode.flows.base import make_base
 from stenocode.flows.declare import flow
 from stenocode.flows.refresh import refresh_all
 from stenocode.release.base import Options
+from stenocode.release.stages import turn
 from stenocode.repos.sources import Crawl
 from stenocode.tasks import summaries, versions
 from stenocode.training.backbone.recipe import Recipe

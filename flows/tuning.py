@@ -7,8 +7,8 @@ from stenocode import progress
 from stenocode.corpus.snapshot import Snapshot
 from stenocode.datasets.abbreviations import SetRule
 from stenocode.errors import StenoError, TooLittleData
-from stenocode.flows.base import turn
 from stenocode.release import fine_tuning, stages
+from stenocode.release.stages import turn
 from stenocode.tasks import personal, versions
 
 
@@ -17,10 +17,10 @@ def tune(
 ) -> dict[str, Any]:
     """`untuned` is the result of the run that had these `tags`."""
     name, version = untuned["name"], untuned["version"]
-    if not personal.can_be_tuned(name, tags, base):
-        progress.say("The champion was not built from this code and base, so it is not fine-tuned.")
-        return untuned | {"fine_tuning": None}
     with turn(build := fine_tuning.build_for(name)):
+        if not personal.can_be_tuned(name, tags, base):
+            progress.say("The champion was not built from this code and base, so it is not fine-tuned.")
+            return untuned | {"fine_tuning": None}
         if done := personal.find_tuning(name, tags, minutes):
             return untuned | done
         progress.say(f"Registered {name} version {version}, which you can use while fine-tuning runs.")
@@ -44,6 +44,7 @@ def _replace_if_better(
     tuned = personal.fine_tune(name, base, files, minutes)
     with turn(name):
         if versions.pull_champion(name) != champion:
+            stages.clear(build)
             raise StenoError(f"{name} got another champion meanwhile; run this again to fine-tune that one.")
         exported = personal.export_tuned(build, champion, tuned)
         verdict = personal.judge_backbone(snapshot, files, base, exported, rule)
@@ -51,7 +52,7 @@ def _replace_if_better(
         if verdict.objection:
             progress.say(f"The fine-tuned model is not registered, since {verdict.objection}.")
             return untuned | {"fine_tuning": outcome}
-        figures = personal.evaluate(name, snapshot, files, exported, rule)
+        figures = personal.evaluate(name, snapshot, files, base, rule, (exported, verdict))
         bundle = personal.assemble_tuned(champion, exported, figures, outcome)
         result = versions.register(bundle, personal.judge_tuned(snapshot, files, bundle, verdict), tags)
     return result | {"fine_tuning": outcome}

@@ -60,6 +60,13 @@ def remove(path: Path, ignore_errors: bool = False) -> None:
             delete(ignore_errors)
 
 
+def discard(path: Path) -> None:
+    """Delete what can be deleted. A kill never leaves half of a folder under its real name."""
+    if path.is_dir():
+        path = path.rename(path.with_name(f".{os.urandom(6).hex()}.removed"))
+    remove(path, ignore_errors=True)
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a path to write a file or a new folder at. It becomes `path` if the block succeeds."""

@@ -6,10 +6,11 @@ import pytest
 
 from benchmarks.servers import until
 from stenocode import StenoError, orchestration
+from stenocode.bundles import local_models
 from stenocode.corpus.build import build
 from stenocode.errors import Unreachable
 from stenocode.registry import versions
-from stenocode.release import personal
+from stenocode.release import fine_tuning, personal
 from stenocode.training.rankers import all_rankers
 from tests import projects
 from tests.corpus.repos import commit, git, project, stored, texts
@@ -64,13 +65,31 @@ def test_a_run_is_named_tagged_logged_and_made_of_linked_stages(base, steno, tmp
     assert {"Counting the repository", "Registering in MLflow"} <= {row["message"] for row in logs}
 
 
-def test_a_base_goes_on_from_the_stage_that_failed(steno, tiny_weights, tmp_path, steno_home, monkeypatch):
+def test_a_base_goes_on_from_the_stage_that_failed(steno, tmp_path, steno_home, monkeypatch):
     fits = failing(monkeypatch, all_rankers, "fit_rankers")
     failing(monkeypatch, versions, "register", StenoError("The registry is broken."))
-    command = "train", projects.write_made_up(tmp_path / "code", ["py"], 4), "--backbone", tiny_weights, "--effort", 1
+    code = projects.write_made_up(tmp_path / "code", ["py"], 30)
+    command = "train", code, "--backbone", "scratch-tiny", "--tokens", 2000, "--effort", 1
     assert "broken" in steno(*command, status=1)
     assert steno(*command)["version"] == 1 and len(fits) == 1
     assert not list((steno_home / "work").glob("*.stages"))
+
+
+def test_removing_a_repository_deletes_it_from_a_base_that_failed(
+    steno, tiny_weights, tmp_path, steno_home, monkeypatch
+):
+    failing(monkeypatch, all_rankers, "fit_rankers", StenoError("The disk is full."))
+    steno("train", folder := shop(tmp_path / "shop", "zoo_private"), "--backbone", tiny_weights, status=1)
+    assert b"zoo_private" in stored(steno_home / "work")
+    steno("models", "remove", folder)
+    assert b"zoo_private" not in stored(steno_home)
+
+
+def test_new_code_deletes_what_a_killed_fine_tuning_has_left(base, steno, tmp_path, steno_home):
+    folder = shop(tmp_path / "shop", "zoo_deleted")
+    personal.select(fine_tuning.build_for(local_models.name_for(folder)), build([folder]))
+    steno("personalize", commit(folder, {"zoo_deleted.py": None}))
+    assert b"zoo_deleted" not in stored(steno_home / "work")
 
 
 def test_new_code_after_a_failure_is_counted_anew(base, steno, tmp_path, steno_home, monkeypatch):

@@ -57,13 +57,6 @@ def _is_held(snapshot: Path) -> bool:
     return any(psutil.pid_exists(int(mark.name.removeprefix("reader-"))) for mark in snapshot.glob("reader-*"))
 
 
-def _remove(path: Path) -> None:
-    if path.is_dir():
-        # Renamed first, so that a kill cannot leave half of a folder under its real name.
-        path = path.rename(path.with_name(f".{os.urandom(6).hex()}.removed"))
-    storage.remove(path, ignore_errors=True)
-
-
 def _requests() -> list[Path]:
     return [path for path in layout.entries(folder() / "requests") if path.suffix == ".json"]
 
@@ -161,13 +154,13 @@ def _prune(current: Mapping[str, Sequence[str] | None]) -> None:
     for path in layout.entries(folder() / "snapshots"):
         is_being_written = runs and path.name.startswith(".")
         if path.name not in snapshots and not is_being_written and not _is_held(path):
-            _remove(path)
+            storage.discard(path)
     for path in (path for path in layout.entries(folder() / "repositories") if path.name not in busy):
         if path.name not in repositories:
-            _remove(path)
+            storage.discard(path)
         elif (files := current.get(path.name)) is not None:
             for name in set(os.listdir(path)) - {*files, MANIFEST}:
-                _remove(path / name)
+                storage.discard(path / name)
 
 
 @contextmanager
@@ -187,12 +180,12 @@ def forget(ids: Iterable[str]) -> None:
     with _alone():
         for snapshot in layout.entries(folder() / "snapshots"):
             if snapshot.name.startswith("."):  # Left by a run that was killed.
-                _remove(snapshot)
+                storage.discard(snapshot)
                 continue
             roots = read(snapshot / "roots.json")["roots"]
             if found := {key for name, key in roots.items() if {name, key} & places}:
                 places |= found
-                _remove(snapshot)
+                storage.discard(snapshot)
         for key in places:
-            _remove(folder() / "repositories" / slug(key))
+            storage.discard(folder() / "repositories" / slug(key))
         _remove_clones()

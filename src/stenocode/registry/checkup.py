@@ -23,6 +23,10 @@ class TooNew(Unusable):
     """A bundle of a later format."""
 
 
+class TooSlow(Unusable):
+    """It may be the machine that is at fault."""
+
+
 def _try_out(name: str, folder: Path) -> None:
     if name == naming.GATES:
         Gate.load(folder)
@@ -45,7 +49,7 @@ def require(name: str, folder: Path, title: str) -> None:
                 command, env=os.environ | {"STENO_HOME": empty}, capture_output=True, text=True, timeout=_SECONDS
             )
         except subprocess.TimeoutExpired:
-            raise Unusable(f"{title} gave no answer within {_SECONDS} s; run again on a quieter machine.") from None
+            raise TooSlow(f"{title} gave no answer within {_SECONDS} s; run again on a quieter machine.") from None
     if done.returncode:
         said = " ".join(done.stdout.replace(f" in {folder.resolve()}", "").split())
         cause, _, advice = said.rpartition("; ") if "; " in said else (said, "", "")

@@ -21,6 +21,7 @@ from stenocode.engine.knowledge import Knowledge
 from stenocode.engine.model import Model, load_knowledge, save_knowledge
 from stenocode.evaluation import findings
 from stenocode.evaluation.trials import can_hold_out, is_in_corpus, personal_trial
+from stenocode.evaluation.verdict import Verdict
 from stenocode.release import stages
 
 _SAMPLE, _TIMED = Sample(100, 80, 15, ("letters", "shorthand")), 24
@@ -50,18 +51,24 @@ def count(files: Path, start: Path, rule: SetRule, champion: Path | None) -> Pat
     return stages.run(stages.build_of(files), "counts", inputs, write)
 
 
-def evaluate(name: str, snapshot: Snapshot, files: Path, start: Path, rule: SetRule) -> Path:
-    """On a fifth of the files, with counts from the others."""
+def evaluate(
+    name: str, snapshot: Snapshot, files: Path, start: Path, rule: SetRule, tuned: tuple[Path, Verdict] | None = None
+) -> Path:
+    """On a fifth of the files, with counts from the others. `tuned` is a bundle whose backbone is to be used."""
 
     def write(folder: Path) -> None:
         in_corpus, lexed = is_in_corpus(snapshot, start), stages.lexed(files)
         found = findings.too_small(method := findings.PERSONAL + findings.SEEN * in_corpus)
         if can_hold_out(lexed):
-            trial = personal_trial(Model.load(start), lexed, rule, in_corpus)
+            model = Model.load(start)
+            if tuned:
+                model = replace(model, backbone=Model.load(tuned[0]).backbone)
+                method += f" With fine-tuning, {tuned[1]}."
+            trial = personal_trial(model, lexed, rule, in_corpus)
             found = findings.measure(method, trial.shared(_SAMPLE), _TIMED, stages.datasets_of(name))
         storage.write_json(folder / stages.FINDINGS, found)
 
-    return stages.run(stages.build_of(files), "figures", (files.name, bundle_files.identity(start), rule), write)
+    return stages.run(stages.build_of(files), "figures", (files.name, bundle_files.identity(start), rule, tuned), write)
 
 
 def assemble(name: str, snapshot: Snapshot, start: Path, counts: Path, figures: Path, rule: SetRule) -> Path:

@@ -70,8 +70,9 @@ def decide(bundle: Path, compare: Callable[[Path, Path], Verdict]) -> Path:
         return stages.run(
             stages.build_of(bundle), "verdict", (bundle.name, champion and bundle_files.identity(champion)), write
         )
-    except checkup.Unusable:
-        stages.clear(stages.build_of(bundle))  # Or every later run would take the same broken parts.
+    except checkup.Unusable as error:
+        if not isinstance(error, checkup.TooSlow):
+            stages.clear(stages.build_of(bundle))  # Or every later run would take the same broken parts.
         raise
 
 

@@ -13,7 +13,7 @@ from stenocode.bundles.manifest import read_manifest
 from stenocode.corpus import store
 from stenocode.errors import StenoError
 from stenocode.registry import artifacts, curves, tracking, versions
-from stenocode.release import moves, rollbacks
+from stenocode.release import moves, rollbacks, stages
 from stenocode.repos import identity, sources
 
 _KEEP = "keep"  # A model's tag in a shared registry: the number that its operator has configured.
@@ -95,7 +95,7 @@ def _unregister(client: mlflow.MlflowClient, name: str) -> None:
 
 def _remove_model(client: mlflow.MlflowClient, name: str, places: set[str]) -> tuple[list[int], set[str]]:
     """Returns its versions, and the ids of all that it was read from."""
-    with storage.locked(f"run-{name}"), versions.turn(name):
+    with stages.turn(name), versions.turn(name):
         found = tracking.versions_of(name)
         places = places | {v.tags[versions.SOURCE] for v in found if versions.SOURCE in v.tags}
         ids = {id for record in moves.records() if record.name == name for id in record.addresses}
@@ -103,6 +103,7 @@ def _remove_model(client: mlflow.MlflowClient, name: str, places: set[str]) -> t
         ids |= {sources.named(place).key for place in places}
         ids |= set(map(str, local_layer.remove(ids)))
         store.forget(ids)
+        stages.abandon(naming.BASE, ids)
         for id in ids:
             _remove_evaluations(id)
         for part in ("datasets", "training", "work"):

@@ -1,10 +1,11 @@
 """The stages of a build. Each writes a folder named by its inputs, so a build that failed goes on from where it was.
 
-A build's folders are in `work/<build>.stages`, and are deleted when it ends. The caller holds the build's lock.
+A build's folders are in `work/<build>.stages`, and are deleted when it ends. The caller holds the build's `turn`.
 """
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -44,16 +45,31 @@ def run(build: str, kind: str, inputs: object, write: Callable[[Path], object]) 
         progress.say(f"Taking the {kind} from an earlier run")
         return folder
     for outdated in [*folder.parent.glob(f"{kind}-*"), *folder.parent.glob(f".{kind}-*")]:
-        storage.remove(outdated)
+        storage.discard(outdated)
     with storage.atomic(folder) as partial:
         partial.mkdir()
         write(partial)
     return folder
 
 
+def turn(build: str) -> AbstractContextManager[None]:
+    """Held from before the code is read, so that of two runs the one that ends last has the newer code."""
+    return storage.locked(f"run-{build}")
+
+
 def clear(build: str) -> None:
     lexed.cache_clear()
+    for stage in list(_home_of(build).glob("*")):
+        storage.discard(stage)
     storage.remove(_home_of(build), ignore_errors=True)
+
+
+def abandon(build: str, holding: Collection[str] | None = None) -> None:
+    """Clear what a failed build has left, or only if it is `holding` one of these repositories. One that runs stays."""
+    with storage.locked_if_free(f"run-{build}") as is_idle:
+        held = (table(files, "repository").to_series() for files in _home_of(build).glob("files-*"))
+        if is_idle and (holding is None or any(ids.is_in(list(holding)).any() for ids in held)):
+            clear(build)
 
 
 def select(build: str, snapshot: Snapshot, choose: Callable[[Snapshot], pl.DataFrame]) -> Path:
@@ -94,5 +110,6 @@ def familiar(champion: Path | None, language: str, scope: str) -> list[str]:
 
 
 def stamp(weights: Path) -> object:
-    """What changes when a Llama-format folder does."""
-    return [(path, path.stat().st_mtime_ns) for path in sorted(weights.glob("*")) if path.is_file()]
+    """What changes when a Llama-format folder does. A finished training that is asked for again rewrites its JSON."""
+    described = [(path, bundle_files.digest_of(path)) for path in sorted(weights.glob("*.json"))]
+    return described, [(path, path.stat().st_mtime_ns) for path in sorted(weights.glob("*.safetensors"))]

@@ -19,9 +19,7 @@ _ANSWER_SECONDS = 60
 _PROBE_SECONDS = 20
 _TRANSFER_SECONDS = 3600
 _GUARDS = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
-_PASSING = re.compile(
-    r"(?i)resolve host|connect|timed out|no answer|error: (?:5\d\d|429)|hung up|early EOF|empty reply"
-)
+_PASSING = re.compile(r"(?i)resolve host|connect|timed out|error: (?:5\d\d|429)|hung up|early EOF|empty reply")
 _ADDRESS = re.compile(r"\S*[/\\]\S*")  # A repository may be called kafka-connect.
 _CLONE = ("clone", "--quiet", "--bare", "--no-tags", "--single-branch", "--template=")
 _INHERITED = ("GIT_SSH", "GIT_SSL", "GIT_CONFIG_", "GIT_ASKPASS", "GIT_EXEC_PATH", "GIT_PROXY", "GIT_HTTP")

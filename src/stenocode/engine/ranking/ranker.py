@@ -12,6 +12,8 @@ from stenocode.engine.arrays import Floats
 from stenocode.engine.ranking.features import Features, Names
 from stenocode.engine.ranking.forest import Forest
 
+ROUGH, IS_NONE = 0, -1  # Columns of a design: the rough log odds, and whether the row is "none of these".
+
 
 def design(features: Floats) -> Floats:
     """One row per candidate, and a last one for "none of these". The first feature is rough log odds against that.
@@ -20,13 +22,13 @@ def design(features: Floats) -> Floats:
     row repeats the leader's features, and sets them against the runner-up's.
     """
     count, width = features.shape
-    order = np.argsort(-features[:, 0], kind="stable")
+    order = np.argsort(-features[:, ROUGH], kind="stable")
     leader = features[order[0]]
     rows = np.zeros((count + 1, 2 * width + 2), np.float32)
     rows[:-1, :width], rows[:-1, width:-2] = features, features - leader
     rows[-1, :width], rows[-1, width:-2] = leader, leader - features[order[min(1, count - 1)]]
-    rows[:, -2] = np.log(np.exp(features[:, 0] - leader[0]).sum())
-    rows[-1, -1] = 1
+    rows[:, -2] = np.log(np.exp(features[:, ROUGH] - leader[ROUGH]).sum())
+    rows[-1, IS_NONE] = 1
     return rows
 
 
@@ -75,4 +77,4 @@ def _columns(given: Names, wanted: Names) -> NDArray[np.intp]:
 def linear_scores(rows: Floats, weights: Floats) -> Floats:
     """The rough log odds, corrected."""
     both = rows @ weights if len(weights) else np.zeros((len(rows), 2), np.float32)
-    return np.where(rows[:, -1] > 0, both[:, 1], rows[:, 0] + both[:, 0])
+    return np.where(rows[:, IS_NONE] > 0, both[:, 1], rows[:, ROUGH] + both[:, 0])

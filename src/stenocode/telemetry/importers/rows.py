@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from stenocode.languages import BY_EXTENSION
+from stenocode.languages import BY_ALIAS, BY_EXTENSION
 from stenocode.telemetry import consent, events, shapes, store
 from stenocode.telemetry.events import Event
 
@@ -20,7 +20,7 @@ TEXTS = ("key", "user", "language", "outcome", "prefix", "suffix", "suggestion",
 _DIGESTS = {"key": "seq", "place": "table_place", "content": "table_content"}
 _CARET = ("scope", "previous_token", "line_above", "line_chars", "indent_chars", "word_chars")
 _SUGGESTION = ("suggestion_start", "suggestion_end", "suggestion_chars", "suggestion_tokens", "suggestion_lines")
-_LANGUAGE_IDS = {"javascriptreact": "javascript", "js": "javascript", "py": "python", "rmd": "r", "c++": "cpp"}
+_LANGUAGE_IDS = {alias: each.name for alias, each in BY_ALIAS.items()} | {"py": "python", "rmd": "r", "c++": "cpp"}
 
 
 def json_lines(path: Path, rejected: Counter[str]) -> Iterator[dict[str, Any]]:

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 
 from stenocode.engine.arrays import Floats
 from stenocode.engine.ranking.forest import Forest
-from stenocode.engine.ranking.ranker import Ranker, design, linear_scores
+from stenocode.engine.ranking.ranker import IS_NONE, Ranker, design, linear_scores
 from stenocode.training import trees
 from stenocode.training.rankers.examples import Example
 
@@ -22,7 +22,7 @@ _NO_TREES = Forest(
 
 
 def _fit_linear(rows: Floats, starts: NDArray[np.intp], groups: NDArray[np.intp], right: NDArray[np.bool_]) -> Floats:
-    last = rows[:, -1] > 0
+    last = rows[:, IS_NONE] > 0
     width = rows.shape[1] // 2 - 1
     # Candidates are compared by how they differ from the leader; the last row reads everything.
     inputs = [rows[~last, width : 2 * width], rows[last, :-1]]
@@ -67,7 +67,7 @@ def fit_ranker(examples: Sequence[Example]) -> Ranker:
     weights = _fit_linear(rows[:cut], starts[:split], groups[:cut], right[:cut])
     baseline = linear_scores(rows, weights)
     # Candidates that the linear model rules out teach the trees little, and are most of the rows.
-    useful = right | (rows[:, -1] > 0) | (baseline > np.maximum.reduceat(baseline, starts)[groups] - 9)
+    useful = right | (rows[:, IS_NONE] > 0) | (baseline > np.maximum.reduceat(baseline, starts)[groups] - 9)
     parts = [useful & (groups < split), useful & (groups >= split)]
     pools = [
         Pool(rows[part], right[part].astype(int), group_id=groups[part], baseline=baseline[part]) for part in parts
