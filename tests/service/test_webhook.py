@@ -1,7 +1,7 @@
 import http.client
 import threading
-import time
 from contextlib import contextmanager
+from types import SimpleNamespace
 from urllib.parse import urlencode
 
 import pytest
@@ -9,6 +9,7 @@ import uvicorn
 
 from benchmarks.servers import SECRET, deliver, push_payload, until
 from stenocode import StenoError, processes
+from stenocode.corpus import github_client
 from stenocode.service import bursts, webhook
 from tests.corpus.fake_github import FakeGitHub
 
@@ -19,6 +20,7 @@ SHOP = "https://github.com/Acme/Shop.git"
 def receiver(monkeypatch):
     monkeypatch.setattr(webhook, "PER_MINUTE", 20)
     monkeypatch.setattr(webhook, "FORGERIES_PER_MINUTE", 3)
+    monkeypatch.setattr(webhook, "time", SimpleNamespace(monotonic=lambda: 0.0))  # No allowance fills up again.
     pushed = []
     with listening(webhook.Receiver(SECRET, ["github:acme/shop"], pushed.append)) as port:
         yield port, pushed
@@ -27,9 +29,12 @@ def receiver(monkeypatch):
 @contextmanager
 def listening(receiver):
     server, listener = uvicorn.Server(uvicorn.Config(receiver.app, log_level="error")), processes.listen("127.0.0.1", 0)
-    threading.Thread(target=server.run, args=([listener],), daemon=True).start()
+    serving = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    serving.start()
     yield listener.getsockname()[1]
     server.should_exit = True
+    serving.join(60)
+    assert not serving.is_alive()
 
 
 def test_the_signature_is_githubs():
@@ -66,6 +71,25 @@ def test_a_renamed_repository_is_still_the_configured_one(tmp_path, monkeypatch)
         github.shutdown()
 
 
+def test_the_receiver_stops_while_it_waits_out_githubs_rate_limit(tmp_path, monkeypatch):
+    waiting, lifted, pushed = threading.Event(), threading.Event(), []
+    monkeypatch.setattr(github_client, "time", SimpleNamespace(sleep=lambda _: (waiting.set(), lifted.wait(300))))
+    monkeypatch.setattr(webhook, "_ANSWER_SECONDS", 0)
+    with FakeGitHub(tmp_path) as github:
+        monkeypatch.setenv("GITHUB_API_URL", f"{github.url}/api/v3")
+        github.add("acme/shop", {"a.py": ""})
+        github.rename("acme/shop", "acme/store")
+        github.faults = [(429, {"Retry-After": 3000}, "")]
+        body = push_payload("", repository=github.repositories["acme/store"] | {"default_branch": "main"})
+        try:
+            with listening(webhook.Receiver(SECRET, ["github:acme/shop"], pushed.append)) as port:
+                assert deliver(port, body).status_code == 202 and waiting.wait(120)
+        finally:
+            lifted.set()
+        assert until(lambda: pushed) == ["github:acme/shop"]
+        github.shutdown()
+
+
 def test_nothing_else_starts_a_run(receiver):
     port, pushed = receiver
     cases = [
@@ -88,9 +112,10 @@ def test_size_and_rate_are_limited_and_forgeries_do_not_lock_github_out(receiver
     connection = http.client.HTTPConnection("127.0.0.1", port)
     connection.request("POST", "/", headers={"Content-Length": str(2**30), "X-Hub-Signature-256": "sha256=0"})
     assert connection.getresponse().status == 413
-    assert [deliver(port, b"{}", "wrong").status_code for _ in range(5)][::4] == [401, 429]
+    connection.close()
+    assert [deliver(port, b"{}", "wrong").status_code for _ in range(5)] == [401] * 3 + [429] * 2
     statuses = [deliver(port, push_payload(SHOP)).status_code for _ in range(30)]
-    assert statuses[:20] == [202] * 20 and 429 in statuses
+    assert statuses == [202] * 20 + [429] * 10
 
 
 def test_a_burst_is_announced_once_and_waits_out_a_failure(monkeypatch):
@@ -103,8 +128,10 @@ def test_a_burst_is_announced_once_and_waits_out_a_failure(monkeypatch):
             raise StenoError("Down.")
 
     folded = bursts.Bursts(announce, 0.3)
-    for source in "aaaabbbb":
-        folded.add(source)
-    until(lambda: len(calls) == 3, 10, 0.05)
-    time.sleep(0.4)
-    assert calls == ["a", "b", "a"]
+    with folded._changed:  # It is one burst, however long this thread is kept waiting.
+        for source in "aaaabbbb":
+            folded.add(source)
+    until(lambda: len(calls) >= 3, every=0.05)
+    folded.add("z")  # Whatever else is waiting comes before it.
+    until(lambda: "z" in calls, every=0.05)
+    assert calls == ["a", "b", "a", "z"]

@@ -7,6 +7,8 @@ import math
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from queue import SimpleQueue
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -59,7 +61,10 @@ class Receiver:
         self._secret, self._pushed = secret, pushed
         self._sources = {identity.repository_id(source): source for source in sources}
         self._numbered: dict[str, str] = {}  # GitHub's numbers for the sources, which outlast a rename.
-        self._asked_at, self._asking = -math.inf, threading.Lock()
+        self._asked_at = -math.inf
+        self._unknown: SimpleQueue[tuple[str, Future[bool]]] = SimpleQueue()
+        # Not a pool's thread, which the process would wait for at its end: a rate limit can hold this one for an hour.
+        threading.Thread(target=self._look_up_unknown, daemon=True).start()
         self._deliveries: dict[str, None] = {}
         # Two allowances, so that a stranger's flood cannot use up GitHub's.
         self._signed, self._forged = _Allowance(PER_MINUTE), _Allowance(FORGERIES_PER_MINUTE)
@@ -112,14 +117,21 @@ class Receiver:
             self._numbered[number] = source
         return source
 
+    def _look_up_unknown(self) -> None:
+        while True:
+            number, answer = self._unknown.get()
+            try:
+                answer.set_result(self._queue_if_renamed(number))
+            except Exception as error:
+                answer.set_exception(error)
+
     def _queue_if_renamed(self, number: str) -> bool:
         """Ask GitHub for the numbers of the sources that have not pushed yet: one may have this push's."""
-        with self._asking:
-            if time.monotonic() - self._asked_at > _ASK_EVERY_SECONDS:
-                self._asked_at, known = time.monotonic(), set(self._numbered.values())
-                for id, source in self._sources.items():
-                    if source not in known and (found := github.current(id)):
-                        self._numbered[found] = source
+        if time.monotonic() - self._asked_at > _ASK_EVERY_SECONDS:
+            self._asked_at, known = time.monotonic(), set(self._numbered.values())
+            for id, source in self._sources.items():
+                if source not in known and (found := github.current(id)):
+                    self._numbered[found] = source
         if number in self._numbered:
             self._pushed(self._numbered[number])
         return number in self._numbered
@@ -143,7 +155,8 @@ class Receiver:
         elif "id" not in push["repository"]:
             return 200, _NOT_OURS
         else:
-            asking = asyncio.ensure_future(asyncio.to_thread(self._queue_if_renamed, str(push["repository"]["id"])))
+            self._unknown.put((str(push["repository"]["id"]), answer := Future[bool]()))
+            asking = asyncio.wrap_future(answer)
             if not (await asyncio.wait([asking], timeout=_ANSWER_SECONDS))[0]:
                 return 202, "Queued, if it turns out to be a configured repository under a new name."
             if not asking.result():
