@@ -9,13 +9,12 @@ from typing import Any
 
 import polars as pl
 
-from stenocode import storage
+from stenocode import decoding, storage
 from stenocode.corpus import filters, minhash
 from stenocode.corpus.listing import Entry, printable, read_file
-from stenocode.decoding import decode
 from stenocode.languages import BY_EXTENSION, notebooks
 from stenocode.privacy import secrets
-from stenocode.repos import git
+from stenocode.repos import git, ignore
 from stenocode.repos.ignore import Drop
 
 SHARD_BYTES = 8_000_000
@@ -36,7 +35,8 @@ def _recipe() -> str:
     """Changes whenever the code that cleans files does, so that nothing cleaned by older rules is used again."""
     package = Path(__file__).parent.parent
     modules = [module for part in ("corpus", "languages", "privacy") for module in sorted(package.glob(f"{part}/*.py"))]
-    facts = repr((sorted(BY_EXTENSION), version("rensa"))).encode()
+    modules += [Path(str(module.__file__)) for module in (decoding, ignore)]
+    facts = repr((sorted(BY_EXTENSION), version("rensa"), version("chardet"))).encode()
     return hashlib.sha256(b"".join([facts, *(module.read_bytes() for module in modules)])).hexdigest()[:16]
 
 
@@ -74,7 +74,7 @@ def clean(path: str, data: bytes | None, lifted: frozenset[str]) -> Iterator[tup
     if data is None:
         yield None, Drop("missing")
         return
-    text, extension = decode(data), filters.extension(path)
+    text, extension = decoding.decode(data), filters.extension(path)
     if drop := filters.not_text(text):
         yield None, drop
         return
