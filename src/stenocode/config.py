@@ -1,6 +1,8 @@
 """The config file of `steno serve`. infra/steno.toml is an example with every setting."""
 
+import os
 import tomllib
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Self
@@ -19,21 +21,20 @@ FORMAT = 1
 
 
 def _cron(text: str) -> str:
-    try:
-        if text:
+    if not text:
+        return text
+    if len(text.split()) == 5:  # With a sixth field, the seconds are the first for CronSim and the last for Prefect.
+        with suppress(CronSimError):
             CronSim(text, datetime.now())
-    except CronSimError as error:
-        raise ValueError(f'{text!r} is not a cron expression such as "0 3 * * *"') from error
-    return text
+            return text
+    raise ValueError(f'{text!r} is not a cron expression of five fields, such as "0 3 * * *"')
 
 
 def _source(text: str, info: ValidationInfo) -> str:
     """Without credentials, and with a folder taken from where the file is."""
     if not (source := credentials.hide(text.strip())):
         raise ValueError("a source is empty")
-    return (
-        source if identity.is_remote(source) else str((Path(str(info.context)) / Path(source).expanduser()).resolve())
-    )
+    return source if identity.is_remote(source) else str(Path(str(info.context), os.path.expanduser(source)).resolve())
 
 
 Cron = Annotated[str, AfterValidator(_cron)]
@@ -81,7 +82,7 @@ class Base(_Table):
     @property
     def recipe(self) -> "recipe.Recipe":
         default = recipe.SCRATCH_MINUTES if self.backbone in recipe.SIZES else 0
-        beside = path().parent / Path(self.backbone).expanduser()
+        beside = path().parent / os.path.expanduser(self.backbone)
         backbone = str(beside.resolve()) if self.backbone not in recipe.SIZES and beside.is_dir() else self.backbone
         return recipe.Recipe(backbone, default if self.budget is None else self.budget)
 
@@ -118,7 +119,7 @@ class Config(_Table):
 
 
 def path() -> Path:
-    return Path(settings.variable("STENO_CONFIG") or settings.home() / "steno.toml").expanduser().resolve()
+    return Path(os.path.expanduser(settings.variable("STENO_CONFIG") or settings.home() / "steno.toml")).resolve()
 
 
 def load() -> Config:

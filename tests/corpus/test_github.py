@@ -77,6 +77,12 @@ def test_created_qualifiers(value, low, high):
     assert created_range(f"a created:{value} b") == ("a b", datetime(*low, tzinfo=UTC), datetime(*high, tzinfo=UTC))
 
 
+def test_the_last_day_of_the_calendar_sets_no_limit_or_is_refused():
+    assert created_range("a created:2020..9999-12-31")[2].year == datetime.now(UTC).year
+    with pytest.raises(StenoError, match="not a date"):
+        created_range("a created:>9999")
+
+
 def test_only_search_results_are_limited_by_licence(github):
     for name, licence in {"mit": "MIT", "gpl": "GPL-3.0", "none": None, "other": "NOASSERTION"}.items():
         github.add(f"acme/{name}", licence=licence)

@@ -31,11 +31,19 @@ def test_sources_are_relative_to_the_file_and_lose_their_tokens(steno_home, monk
     assert config.load().repositories == [str(steno_home / "café"), "https://example.com/a.git"]
 
 
+def test_a_tilde_that_names_no_user_is_part_of_a_folders_name(steno_home):
+    text = 'repositories = ["~no-such-user/app"]\n[base]\nsources = ["a"]\nbackbone = "~no-such-user"'
+    (steno_home / "steno.toml").write_text(text)
+    (steno_home / "~no-such-user").mkdir()
+    assert config.load().repositories == [str(steno_home / "~no-such-user/app")]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("repos = []", "repos is wrong .there is no such setting"),
         ('[gates]\nschedule = "daily"', "gates.schedule .* not a cron expression"),
+        ('[gates]\nschedule = "0 0 3 * * *"', "not a cron expression of five fields"),
         ("[base]\nlimit = 3", "needs sources"),
         ('[base]\nsources = ["a"]\nbackbone = "scratch"\nbudget = 0', "budget above 0"),
         ("keep = ", "not valid TOML"),

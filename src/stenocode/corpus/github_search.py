@@ -21,7 +21,7 @@ def _period(date: str) -> tuple[datetime, datetime]:
     first = datetime.fromisoformat(date + {4: "-01-01", 7: "-01"}.get(len(date), ""))
     first = first.astimezone(UTC) if first.tzinfo else first.replace(tzinfo=UTC)
     days = {4: 365 + calendar.isleap(first.year), 7: calendar.monthrange(first.year, first.month)[1], 10: 1}
-    return first, first + timedelta(days=days[len(date)]) - _SECOND if len(date) in days else first
+    return first, first + (timedelta(days=days[len(date)]) - _SECOND) if len(date) in days else first
 
 
 def created_range(query: str) -> tuple[str, datetime, datetime]:
@@ -36,7 +36,7 @@ def created_range(query: str) -> tuple[str, datetime, datetime]:
                 low = max(low, _period(start)[1] + _SECOND if sign == ">" else _period(start)[0])
             if (end := end if dots else start) != "*" and ">" not in sign:
                 high = min(high, _period(end)[0] - _SECOND if sign == "<" else _period(end)[1])
-        except ValueError:
+        except (ValueError, OverflowError):
             raise StenoError(f"created:{value} is not a date that GitHub takes; write it as YYYY-MM-DD.") from None
     return " ".join(_CREATED.sub("", query).split()), low, high
 

@@ -1,6 +1,7 @@
 """A finished corpus."""
 
 import hashlib
+import os
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -84,7 +85,7 @@ class Snapshot:
         def covers(name: pl.Expr, wanted: str) -> pl.Expr:
             return (name == wanted) | (column.str.ends_with("/") & pl.lit(f"{wanted}/").str.starts_with(name))
 
-        given = Path(path).expanduser()
+        given = Path(os.path.expanduser(path))
         # The last part is not resolved, since it may be the very link that was dropped.
         on_disk = covers(root + "/" + column, printable((given.parent.resolve() / given.name).as_posix()))
         whole = (pl.col("repository") + "/" + column).str.ends_with(f"/{path}")

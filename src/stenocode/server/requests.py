@@ -1,5 +1,6 @@
 """The protocol's requests, translated for the session."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ def _earlier(given: Any) -> tuple[str, int] | None:
 
 class Requests:
     def __init__(self, server: LanguageServer, session: Session, shown_on: Screen) -> None:
-        self._server, self._session = server, session
+        self._session = session
         self._expander = Expander(session, shown_on)
         self._commands = Commands(server, self._expander, session.ledger.keeper)
         able = server.client_capabilities.text_document
@@ -171,7 +172,7 @@ class Requests:
         """A place as Helix's keys can give it: line and column, from 1, and the file's path from its working folder."""
         match given:
             case (int(line), int(column), str(name)) if min(line, column) > 0:
-                views, path = self._session.workspace.views, Path(name).expanduser()
+                views, path = self._session.workspace.views, Path(os.path.expanduser(name))
                 paths = {path.absolute(), *(folder / path for folder in self._session.workspace.folders)}
                 uri = next((uri for uri, view in views.items() if view.document.path in paths), "")
                 lines = views[uri].buffer.lines[line - 1 : line] if uri else []
