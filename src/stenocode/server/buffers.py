@@ -77,6 +77,12 @@ def without_secrets(text: str) -> str:
     return redact(text).replace(MARKER, "")
 
 
+def adds_marker(typed: str, text: str) -> bool:
+    """Whether the model's version of what was typed names the marker, which it may have seen in training."""
+    word = MARKER.strip("<>")
+    return text.count(word) != typed.count(word)
+
+
 def _normal(text: str) -> str:
     text = _BREAK.sub("\n", text) if "\r" in text else text
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)

@@ -1,9 +1,8 @@
 """The expand and cycle keys. A line is read as it stood when the key was pressed, however late the model is."""
 
 from stenocode.errors import StenoError
-from stenocode.privacy.secrets import MARKER
 from stenocode.server import expansions, indentation
-from stenocode.server.buffers import Edit, Point
+from stenocode.server.buffers import Edit, Point, adds_marker
 from stenocode.server.documents import Place
 from stenocode.server.expansions import ExpandedLine
 from stenocode.server.presses import Press, pressed
@@ -11,7 +10,6 @@ from stenocode.server.session import Session
 from stenocode.server.workspace import NO_MODEL, Screen, View
 
 _ALTERNATIVES = 5
-_MARK = MARKER.strip("<>")
 
 
 class Expander:
@@ -88,7 +86,7 @@ class Expander:
             except StenoError as error:
                 self._screen.warn(f"Stenocode left the line as it is: {error}")
                 ran = None
-            found = [line for line in (ran[0] if ran else []) if line.text.count(_MARK) == typed.count(_MARK)]
+            found = [line for line in (ran[0] if ran else []) if not adds_marker(typed, line.text)]
             lines = expansions.ring(typed, [line.text for line in found])
             if ran:
                 self._keeper.result(event, found[0] if len(lines) > 1 else None, ran[1])

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from stenocode.gates.gatekeeper import Gatekeeper
-from stenocode.privacy.secrets import MARKER, redact
+from stenocode.privacy.secrets import redact
 from stenocode.server import syntax, word_lists
-from stenocode.server.buffers import Change, Point
+from stenocode.server.buffers import Change, Point, adds_marker
 from stenocode.server.documents import Place
 from stenocode.server.edit_outcomes import Ledger
 from stenocode.server.highlights import word_before
@@ -22,12 +22,10 @@ from stenocode.telemetry.events import Event, Kind
 
 T = TypeVar("T")
 
-_MARK = MARKER.strip("<>")
-
 
 def _is_safe(head: str, text: str) -> bool:
     """Whether the text neither is a secret nor shows where one was. The engine never saw one, but could guess it."""
-    return (head + text).count(_MARK) == head.count(_MARK) and redact(head + text).endswith(text)
+    return not adds_marker(head, head + text) and redact(head + text).endswith(text)
 
 
 class Session:
