@@ -22,6 +22,14 @@ function codeOf(text, language) {
   return /["'`]/.test(code) ? { code: "" } : { code: code.trimEnd(), comment };
 }
 
+/** Whether the code is the head of a block without braces. In `if (a) f()` the body is there already. */
+function awaitsBody(code) {
+  if (!BRACELESS.test(code)) return false;
+  const brackets = code.replace(/\\./g, "").match(/[()]/g) ?? [];
+  let depth = 0;
+  return brackets.slice(0, -1).every((bracket) => (depth += bracket === "(" ? 1 : -1) > 0);
+}
+
 /**
  * How the line at `row` is broken: what stays on it, the closing brackets that go below the new line, and whether that
  * line is a level deeper or leaves a block without braces. VS Code's rules know neither abbreviations nor the cursor.
@@ -39,8 +47,8 @@ function layOut(document, lines, row, column) {
   const [code, above] = [line, lines[row - 1] ?? ""].map((text) => codeOf(text, language).code);
   const hasBraces = !["python", "r"].includes(language);
   const startsPipe = language === "r" && PIPE.test(code) && !PIPE.test(above);
-  if (code.endsWith(":") || (hasBraces && BRACELESS.test(code)) || startsPipe) return { ...plain, isDeeper: true };
-  return { ...plain, leavesBlock: hasBraces && BRACELESS.test(above) && code.endsWith(";") };
+  if (code.endsWith(":") || (hasBraces && awaitsBody(code)) || startsPipe) return { ...plain, isDeeper: true };
+  return { ...plain, leavesBlock: hasBraces && awaitsBody(above) && code.endsWith(";") };
 }
 
 /** A layout that is yet to be given to a line, and to all that has been typed below it since the key. */

@@ -2,6 +2,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 from contextlib import contextmanager
@@ -118,3 +119,19 @@ def test_the_text_does_not_depend_on_how_late_the_answers_are(model_home, tmp_pa
             found = {name: re.sub(r"q[0-9a-f]{8}", "Q", text) for name, text in texts[-1].items()}
             assert found == {name: wanted for name, (_, _, wanted) in REPLAYS.items()}
             assert texts[-1] == texts[0]
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
+def test_only_a_head_without_its_body_opens_a_block():
+    heads = ["if (f(a) && g(b))", "i (q)", "} else if (a)", "else", "for (let i = f(); ; )", r"while (/\)/.test(a))"]
+    wholes = ["if (err) return done(err)", "i (q) t f(1)", "while (f(a)) step()", "if (a) b();"]
+    # Laying out a line calls nothing of the editor's, so its module can be empty.
+    script = """
+    const Module = require("module"), load = Module._load;
+    Module._load = (name, ...rest) => (["vscode", "./edits"].includes(name) ? {} : load(name, ...rest));
+    const { layOut } = require("./opening"), document = { uri: { path: "a.js" }, languageId: "javascript" };
+    const lines = JSON.parse(process.argv[1]);
+    console.log(JSON.stringify(lines.filter((line) => layOut(document, [line], 0, line.length).isDeeper)));
+    """
+    deeper = subprocess.check_output(["node", "-e", script, json.dumps(heads + wholes)], cwd=EXTENSION)
+    assert json.loads(deeper) == heads
