@@ -176,7 +176,8 @@ def test_three_small_files_personalize_and_roll_back(built, tmp_path, monkeypatc
     ("arguments", "message"),
     [
         (["personalize", "missing"], "missing"),
-        (["personalize", "locks"], "no "),
+        (["personalize", "~nobody-here/app"], "does not exist"),
+        (["personalize", "locks"], "no Python"),
         (["models", "promote", "steno-base", "9"], "no version 9"),
         (["train", "{code}", "--backbone", "nobody/nothing"], "has not been downloaded"),
     ],

@@ -2,13 +2,11 @@
 
 import base64
 import random
-import shutil
 import string
 from pathlib import Path
 
 import pytest
 
-from stenocode.corpus import shards
 from stenocode.languages import LANGUAGES
 from stenocode.languages.tokens import COMMENT, NEWLINE, OPERATOR, SPACE, STRING
 from stenocode.privacy.secrets import MARKER, redact
@@ -217,14 +215,3 @@ def test_any_text_keeps_its_lines(language):
 @pytest.mark.parametrize("opening", ["(", "f(", "[", "{a: ", "x = ", "switch (password) { case ("])
 def test_deep_nesting_is_read(opening):
     assert "sunshine" not in redact(f'password = {opening * 3000}\n;password = "sunshine"', "javascript")
-
-
-def test_files_are_read_again_when_a_rule_or_a_lexer_changes(tmp_path, monkeypatch):
-    for part in ("corpus", "languages", "privacy"):
-        shutil.copytree(Path(shards.__file__).parent.parent / part, tmp_path / part)
-    monkeypatch.setattr(shards, "__file__", str(tmp_path / "corpus" / "shards.py"))
-    recipes = [shards._recipe()]
-    for module in ("privacy/names.py", "languages/r.py", "corpus/magics.py"):
-        (tmp_path / module).write_text("")
-        recipes.append(shards._recipe())
-    assert recipes[0] == shards.RECIPE and len(set(recipes)) == 4

@@ -58,7 +58,8 @@ def test_a_burst_of_pushes_is_one_run_and_the_editor_learns_its_name(model_home,
         for word in ("count_the_newts", "count_the_toads"):
             servers.commit(local, word)
         until(lambda: local_models.current(local_models.name_for(local)))
-        assert "count_the_toads" in editor.open(local / "a.py", "x = count_the_t").complete()
+        tab = editor.open(local / "a.py", "x = count_the_t")
+        assert until(lambda: "count_the_toads" in tab.complete())  # A slow second commit gets a run of its own.
         with storage.locked(f"hook-{local_models.name_for(local)}"):
             doctor = subprocess.run([*STENO, "doctor", "--json"], capture_output=True, cwd=local)
         [problem] = [row["message"] for row in json.loads(doctor.stdout) if row["level"] == "problem"]

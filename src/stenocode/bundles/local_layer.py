@@ -17,7 +17,7 @@ _TREE = "tree"  # Beside a layer's versions: the path of its working tree.
 def tree_of(source: str | os.PathLike[str]) -> Path | None:
     """The top of the working tree, or the plain folder. None for a URL or a bare repository."""
     if identity.is_remote(os.fspath(source)) or git_folders.is_git_directory(
-        path := Path(source).expanduser().resolve()
+        path := Path(os.path.expanduser(source)).resolve()
     ):
         return None
     return (identity.checkout_of(path) if path.is_dir() else None) or path

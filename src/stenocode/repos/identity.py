@@ -61,7 +61,7 @@ def checkout_of(path: Path) -> Path | None:
 
 def folder_of(source: str | os.PathLike[str]) -> str | os.PathLike[str]:
     """For reading a model, a file stands for its checkout, also before it is saved."""
-    if is_remote(os.fspath(source)) or (path := Path(source).expanduser().resolve()).is_dir():
+    if is_remote(os.fspath(source)) or (path := Path(os.path.expanduser(source)).resolve()).is_dir():
         return source
     return checkout_of(path) or source
 

@@ -14,7 +14,7 @@ class Unpublished(StenoError):
 
 def whole(source: str) -> str:
     """The repository that a folder is part of. Any other source is itself."""
-    if identity.is_remote(source) or not (path := Path(source).expanduser().resolve()).is_dir():
+    if identity.is_remote(source) or not (path := Path(os.path.expanduser(source)).resolve()).is_dir():
         return source
     top = None if git_folders.is_git_directory(path) else identity.checkout_of(path)
     return source if top in (None, path) else str(top)

@@ -114,7 +114,7 @@ def _hook() -> Findings:
         case "installed":
             log = hooks.log_of(Path.cwd())
             lines = log.read_text(errors="replace").splitlines() if log.exists() else []
-            failed = lines and lines[-1].startswith("steno: ")
+            failed = any(line.startswith(("steno: ", "Traceback ")) for line in lines)
             yield (PROBLEM, f"Its last run failed; see {log}.") if failed else (OK, "It is installed here.")
 
 

@@ -1,6 +1,7 @@
 """Finding a pretrained Llama-format model, by folder or by hub name."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -60,7 +61,7 @@ def _explained(name: str) -> Iterator[None]:
 
 def _at_hand(name: str) -> Path | None:
     """The folder of that name, or an earlier download that is whole."""
-    if (local := Path(name).expanduser()).is_dir():
+    if (local := Path(os.path.expanduser(name))).is_dir():
         return local.resolve()
     settings.set_defaults({"HF_HUB_DISABLE_PROGRESS_BARS": "1"})
     import huggingface_hub

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -100,7 +101,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def absolute(model: str) -> str:
     """A folder's full path, since the lineage must find it again from anywhere. Any other name stays."""
-    folder = Path(model).expanduser()
+    folder = Path(os.path.expanduser(model))
     return str(folder.resolve()) if model not in SIZES and folder.is_dir() else model
 
 
