@@ -154,7 +154,7 @@ def test_evaluate_never_scores_code_from_its_own_counts(built, sample_code, repo
 
 
 def version_known(repository):
-    return stenocode.load(repository).complete("a_")[0].text
+    return stenocode.load(repository).complete("def a_")[0].text
 
 
 def test_three_small_files_personalize_and_roll_back(built, tmp_path, monkeypatch):

@@ -144,9 +144,10 @@ def test_pinned_and_banned_words(model_home):
     engine = stenocode.load()
     assert "self" in engine.abbreviations("python")
     assert engine.expand("s.r.size()")[0].text == "self.request.size()"
-    preferences.change("python", ["zeppelin"], ["self"], [])
-    assert "zeppelin" in engine.abbreviations("python") and "self" not in engine.abbreviations("python")
-    assert "x = zeppelin" in texts(engine.expand("x = z"))
+    assert texts(engine.expand("total = x")) == ["total = x"]
+    preferences.change("python", ["xebec"], ["self"], [])
+    assert "xebec" in engine.abbreviations("python") and "self" not in engine.abbreviations("python")
+    assert "total = xebec" in texts(engine.expand("total = x"))
     assert "self.request.size()" not in texts(engine.expand("s.r.size()", k=10))
 
 

@@ -95,8 +95,9 @@ def test_new_code_deletes_what_a_killed_fine_tuning_has_left(base, steno, tmp_pa
 def test_new_code_after_a_failure_is_counted_anew(base, steno, tmp_path, steno_home, monkeypatch):
     counts = failing(monkeypatch, personal, "_own_counts")
     failing(monkeypatch, versions, "register", *[StenoError("The registry is broken.")] * 2)
+    folder = shop(tmp_path / "shop", "zoo_first")
     for _ in range(2):
-        steno("personalize", folder := shop(tmp_path / "shop", "zoo_first"), status=1)
+        steno("personalize", folder, status=1)
     assert len(counts) == 1
     steno("personalize", commit(folder, defining("zoo_second") | {"zoo_first.py": None}))
     assert known(folder) == {"zoo_second"} and b"zoo_first" not in stored(steno_home / "work")

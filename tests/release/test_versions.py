@@ -7,7 +7,7 @@ import pytest
 
 import stenocode
 from stenocode import StenoError, storage
-from stenocode.bundles import bundle_files, local_models
+from stenocode.bundles import bundle_files
 from stenocode.bundles.naming import BASE
 from stenocode.registry import artifacts, checkup, tracking, versions
 from stenocode.release import retention
@@ -92,7 +92,7 @@ def test_pruning_keeps_aliases_the_way_back_and_bases_in_use(variant, steno_home
 
 def test_files_of_an_interrupted_registration_go_with_the_next(variant, steno_home, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(local_models, "identity", lambda folder: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr(bundle_files, "identity", lambda folder: (_ for _ in ()).throw(KeyboardInterrupt))
         versions.register(BASE, variant())
     assert versions.register(BASE, variant()) == 2
     assert len(list(steno_home.glob("mlruns/artifacts/models/*/artifacts/MLmodel"))) == 2
