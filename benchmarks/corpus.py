@@ -102,7 +102,7 @@ def _share(hits: int, total: int) -> dict[str, Any]:
 
 
 def recall(files: pl.DataFrame, folder: Path) -> dict[str, Any]:
-    """Of the pairs that comparing every file with every other finds, how many the whole pipeline puts together."""
+    """Of the pairs that comparing every file with every other finds, in how many the pipeline drops a file."""
     extensions = {"python": "py", "java": "java", "javascript": "js", "r": "R"}
     names = [f"{index}.{extensions[language]}" for index, language in enumerate(files["language"])]
     folder.mkdir()
@@ -117,17 +117,17 @@ def recall(files: pl.DataFrame, folder: Path) -> dict[str, Any]:
     similarity = shared.data / (sizes[shared.row] + sizes[shared.col] - shared.data)
 
     verdicts = build([folder]).verdicts().filter(pl.col("reason").str.ends_with("duplicate")).collect()
-    keepers = {path: detail.rpartition("/")[2] for path, detail in verdicts.select("path", "detail").iter_rows()}
-    cluster = np.array([keepers.get(name, name) for name in names])
-    together = cluster[shared.row] == cluster[shared.col]
+    dropped = set(verdicts["path"])
+    is_dropped = np.array([name in dropped for name in names])
+    broken_up = is_dropped[shared.row] | is_dropped[shared.col]  # Likeness is not transitive, so keepers may differ.
     alike = similarity >= minhash.THRESHOLD
     hardest = alike & (similarity < minhash.THRESHOLD + 0.05)
     with_a_twin = {names[index] for index in (*shared.row[alike], *shared.col[alike])}
     return {
         "files": len(names),
-        "jaccard_0.8_and_above": _share(int(together[alike].sum()), int(alike.sum())),
-        "jaccard_0.8_to_0.85": _share(int(together[hardest].sum()), int(hardest.sum())),
-        "dropped_without_a_twin": len(set(keepers) - with_a_twin),
+        "jaccard_0.8_and_above": _share(int(broken_up[alike].sum()), int(alike.sum())),
+        "jaccard_0.8_to_0.85": _share(int(broken_up[hardest].sum()), int(hardest.sum())),
+        "dropped_without_a_twin": len(dropped - with_a_twin),
     }
 
 
