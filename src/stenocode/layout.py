@@ -40,7 +40,7 @@ _CONTENTS = {
     "telemetry": r"settings\.json|user|events\.duckdb(\.wal|\.tmp)?",
     "telemetry/events": rf"\d{{8}}T\d{{6}}-{_DIGEST}\.jsonl",
     "training": f"{_DIGEST}|{_MODEL}",
-    "work": rf"({_MODEL}|steno-doctor)(\.[\w-]+)*",
+    "work": rf"({_MODEL}|steno-doctor|steno-history)(\.[\w-]+)*",
 }
 
 

@@ -38,3 +38,13 @@ def test_r_events_fall_in_rceds_groups():
         "dd": "after $", "ee": "c() positional argument", "ff": "c() keyword argument", "plot": "new-line function",
         "stats": "function positional argument", "sd": "after ::",
     }  # fmt: skip
+
+
+def test_the_text_below_is_what_an_editor_would_send():
+    text = projects.made_up("py", 0)
+    [document] = documents.lex(pl.DataFrame({"repository": "a", "path": "a.py", "language": "python", "text": text}))
+    drawn = cases.draw([document], cases.Sample(5, 5, 0, ("letters",), with_below=True), cases.Words(()))
+    for task, before, truth, after in drawn.select("task", "before", "truth", "after").rows():
+        rest = text[len(before) + len(truth) :].partition("\n")[0]
+        assert before + truth + (rest if task == "complete" else "\n") + after == text
+    assert set(drawn["task"]) == {"letters", "complete"}

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 import polars as pl
 
@@ -20,7 +21,7 @@ _BYTES_WORTH_PROCESSES = 20_000_000
 _REMOTES_WORTH_PROCESSES = 4
 
 
-def _find(given: Sequence[Source], crawl: Crawl) -> tuple[list[Source], list[Skipped]]:
+def find(given: Sequence[Source], crawl: Crawl) -> tuple[list[Source], list[Skipped]]:
     on_github = [source.name for source in given if source.name.startswith("github:")]
     found: list[Source | Skipped] = [source for source in given if not source.name.startswith("github:")]
     if on_github or crawl:
@@ -83,6 +84,14 @@ def _nothing_to_learn(surveys: Sequence[Survey], skipped: Sequence[Skipped]) -> 
     return StenoError(f"There is no Python, Java, JavaScript or R code in {where}{cause}; give a source that has some.")
 
 
+def apart(source: Source, folder: Path) -> Snapshot | None:
+    """A source's snapshot in a store of its own, so that an old commit never replaces the newest. None without code."""
+    surveys, skipped = _read([Visit(source, folder, identity.github_api())], None)
+    if skipped:
+        raise StenoError(skipped[0].message)
+    return snapshot_writer.assemble(surveys, [], folder) if snapshot_writer.has_code(surveys[0]) else None
+
+
 def build(
     names: Sequence[str | os.PathLike[str] | Source], crawl: Crawl | None = None, cluster: workers.Spread | None = None
 ) -> Snapshot:
@@ -94,7 +103,7 @@ def build(
     crawl = crawl or Crawl()
     if not all(source.name for source in given) or not (given or crawl):
         raise StenoError("No source was given; name a folder, a git URL or github:owner/name, or pass --github QUERY.")
-    found, skipped = _find(given, crawl)
+    found, skipped = find(given, crawl)
     places = sorted({source.address if source.is_remote else source.key for source in given})
     request = hashlib.sha256(ascii((places, crawl)).encode()).hexdigest()[:16]
     jobs = [Visit(source, store.folder(), identity.github_api()) for source in found]

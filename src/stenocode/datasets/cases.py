@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from pathlib import Path
 
@@ -12,7 +12,8 @@ from stenocode import storage
 from stenocode.datasets import typists
 from stenocode.datasets.code_lines import OTHER, RCED_LANGUAGE, CompletionSite, Row, code_rows, events
 from stenocode.datasets.documents import Document, grouped, shuffle_key
-from stenocode.languages import LANGUAGES
+from stenocode.datasets.habits import HABITS
+from stenocode.languages import LANGUAGES, Language
 from stenocode.languages.tokens import COMMENT, SPACE, STRING, WORD
 
 FORMAT = 1
@@ -24,9 +25,12 @@ LINE_TASKS = {
     "letters_in_full": "letters",
     "shorthand_in_full": "shorthand",
     "shorthand_longer": "shorthand",
+    **dict.fromkeys(HABITS, "shorthand"),
 }
 """Each way of typing a line, and the mode that expands it."""
-SCHEMA = dict.fromkeys(["repository", "path", "language", "task", "group", "before", "typed", "truth"], pl.String)
+SCHEMA = dict.fromkeys(
+    ["repository", "path", "language", "task", "group", "before", "typed", "truth", "after"], pl.String
+)
 Case = tuple[str, str, str, str, str]  # task, group, before, typed, truth
 
 
@@ -38,11 +42,11 @@ class Sample:
     events: int = 300
     suggestions: int = 60
     tasks: tuple[str, ...] = ("letters", "shorthand", "letters_in_full", "shorthand_in_full")
+    with_below: bool = False  # As an editor sends it. The papers' measures have only the text above.
 
     def scaled(self, share: float) -> "Sample":
-        return Sample(
-            round(self.lines * share), round(self.events * share), round(self.suggestions * share), self.tasks
-        )
+        lines, events, suggestions = (round(count * share) for count in (self.lines, self.events, self.suggestions))
+        return replace(self, lines=lines, events=events, suggestions=suggestions)
 
 
 @dataclass(frozen=True)
@@ -67,19 +71,27 @@ def suggestion_place(row: Row, rng: random.Random) -> int:
     return rng.choice(places)
 
 
-def _lines(
-    document: Document, rows: list[Row], chosen: Container[int], tasks: Sequence[str], words: Words
-) -> Iterator[Case]:
-    above: set[str] = set()
-    standard = typists.standard_shorthand(LANGUAGES[document.language], above, words.known)
+def typed_as(task: str, row: Row, language: Language, words: Words, nearby: Container[str]) -> str:
+    """`nearby` are the names that the typist has seen in the file."""
+    if habit := HABITS.get(task):
+        known = language.keywords, nearby, words.known
+        return habit.type_line(row.tokens, language, lambda word: any(word in each for each in known), row.text)
+    standard = typists.standard_shorthand(language, nearby, words.known)
     ways = {
         "letters": typists.letters(words.abbreviations),
         "shorthand": standard,
         "shorthand_longer": typists.longer_shorthand(standard),
     }
+    return typists.type_line(row.tokens, ways.get(task, typists.in_full))
+
+
+def _lines(
+    document: Document, rows: list[Row], chosen: Container[int], tasks: Sequence[str], words: Words
+) -> Iterator[Case]:
+    above: set[str] = set()
     for row in rows:
         for task in tasks if row.offset in chosen else ():
-            typed = typists.type_line(row.tokens, ways.get(task, typists.in_full))
+            typed = typed_as(task, row, LANGUAGES[document.language], words, above)
             yield task, "", document.text[: row.offset], typed, row.text
         above.update(row.words)
 
@@ -93,8 +105,14 @@ def _suggestion(document: Document, row: Row, rng: random.Random) -> Case:
     return "suggest", "", document.text[: row.offset + place], "", row.text[place:]
 
 
-def _frame(document: Document, found: Iterable[Case]) -> pl.DataFrame:
-    records = [(document.repository, document.path, document.language, *case) for case in found]
+def _frame(document: Document, found: Iterable[Case], with_below: bool = False) -> pl.DataFrame:
+    def after(task: str, before: str) -> str:
+        """The rest of the line is still to be typed."""
+        below = document.text[len(before) :].partition("\n")[2]
+        return below if task in LINE_TASKS else f"\n{below}"
+
+    place = document.repository, document.path, document.language
+    records = [(*place, *case, after(case[0], case[2]) if with_below else "") for case in found]
     return pl.DataFrame(records, schema=SCHEMA, orient="row")
 
 
@@ -129,7 +147,7 @@ def draw(documents: Sequence[Document], sample: Sample, words: Words) -> pl.Data
         found += [_completion(document, event, rngs[1]) for event in completed]
         found += [_suggestion(document, row, rngs[2]) for row in suggested]
         # In the order of the file, so that the backbone's cache serves neighbouring cases.
-        frames.append(_frame(document, sorted(found, key=lambda case: len(case[2]))))
+        frames.append(_frame(document, sorted(found, key=lambda case: len(case[2])), sample.with_below))
     return pl.concat(frames)
 
 

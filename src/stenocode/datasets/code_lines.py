@@ -30,6 +30,7 @@ OTHER = "other"
 class Row:
     offset: int
     tokens: list[Token]
+    goes_on: bool = False  # With a string or comment that starts on a line above.
 
     @property
     def text(self) -> str:
@@ -58,7 +59,7 @@ def code_rows(text: str, language: Language) -> list[Row]:
         for index, piece in enumerate(token.split("\n")):
             if index:
                 offset += 1
-                rows.append(Row(offset, []))
+                rows.append(Row(offset, [], kind not in (NEWLINE, INNER_NEWLINE)))
             if piece:
                 rows[-1].tokens.append((kind, piece))
                 offset += len(piece)

@@ -19,7 +19,7 @@ from stenocode.datasets.cases import Sample
 from stenocode.engine.engine import Engine
 from stenocode.engine.model import Model
 from stenocode.errors import StenoError
-from stenocode.evaluation import findings, rced, report
+from stenocode.evaluation import findings, rced, report, retyping, retyping_report
 from stenocode.evaluation.findings import Findings
 from stenocode.evaluation.trials import Trial, answer, is_in_corpus, personal_trial, without
 
@@ -32,6 +32,7 @@ class Request:
     bundle: Path
     sample: Sample
     personal: bool = False
+    commits: int | None = None  # To retype, in place of lines of the newest files.
 
 
 def _personal_trials(
@@ -67,13 +68,18 @@ def evaluate(request: Request) -> dict[str, Any]:
     manifest = read_manifest(request.bundle)
     folder = settings.home() / "reports" / f"evaluation-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
     lineage, events = manifest["lineage"], list(filter(rced.is_events, request.sources))
-    if events and len(events) < len(request.sources):
-        raise StenoError("RCED events and repositories are measured differently; evaluate them one kind at a time.")
-    if events:
-        cases = pl.concat([rced.read(Path(name)) for name in events])
-        found = findings.condense(rced.METHOD, answer(Engine(Model.load(request.bundle)), cases))
-    else:
-        found = _on_code(request, build.build(request.sources), lineage, folder)
     version = f"{manifest['name']}/{request.bundle.name}"
-    storage.write_text(folder / "report.html", report.html(f"Evaluation of {version}", found, lineage, {}))
+    if events and (len(events) < len(request.sources) or request.commits):
+        raise StenoError("RCED events and repositories are measured differently; evaluate them one kind at a time.")
+    if request.commits:
+        found = retyping.measure(request.sources, request.commits, request.bundle, request.sample, folder)
+        page = retyping_report.html(f"Commits retyped with {version}", found)
+    else:
+        if events:
+            cases = pl.concat([rced.read(Path(name)) for name in events])
+            found = findings.condense(rced.METHOD, answer(Engine(Model.load(request.bundle)), cases))
+        else:
+            found = _on_code(request, build.build(request.sources), lineage, folder)
+        page = report.html(f"Evaluation of {version}", found, lineage, {})
+    storage.write_text(folder / "report.html", page)
     return {"model": version, "evaluation": found, "report": str(folder / "report.html")}

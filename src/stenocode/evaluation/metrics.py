@@ -34,7 +34,7 @@ def continues(suggestion: str, rest: str) -> bool:
 
 
 def mean(results: pl.DataFrame, value: pl.Expr, weight: pl.Expr | None = None) -> Figure:
-    """A weighted mean of values from 0 to 1. Cases of one file are alike, so the bootstrap draws whole files."""
+    """A share, or a weighted mean of any values. Cases of one file are alike, so the bootstrap draws whole files."""
     rows = results.with_columns(value=value.cast(pl.Float64), weight=pl.lit(1.0) if weight is None else weight)
     enough = rows.n_unique(["repository", "path"]) >= _LEAST_FILES
     files = rows.with_row_index().group_by(["repository", "path"] if enough else "index", maintain_order=True)
@@ -46,8 +46,8 @@ def mean(results: pl.DataFrame, value: pl.Expr, weight: pl.Expr | None = None) -
     if weight is None:  # With few files or no errors the bootstrap is too sure: never go inside Wilson's interval.
         spread = _Z * math.sqrt(centre * (1 - centre) / n + _Z**2 / (4 * n * n))
         bounds = [(centre + _Z**2 / (2 * n) + sign * spread) / (1 + _Z**2 / n) for sign in (-1, 1)]
-        low, high = min(low, bounds[0]), max(high, bounds[1])
-    return {"value": centre, "low": max(float(low), 0), "high": min(float(high), 1), "n": n}
+        low, high = max(min(low, bounds[0]), 0), min(max(high, bounds[1]), 1)
+    return {"value": centre, "low": float(low), "high": float(high), "n": n}
 
 
 def _within(rank: int) -> pl.Expr:

@@ -9,8 +9,6 @@ RIGHT = (pl.col("rank") == 1).cast(pl.Float64)
 
 
 def gain(before: pl.DataFrame, after: pl.DataFrame, score: pl.Expr) -> Figure:
-    """The mean change in a score from 0 to 1. Both frames hold the same cases in the same order."""
+    """The mean change in a score. Both frames hold the same cases in the same order."""
     change = after.select(score).to_series() - before.select(score).to_series()
-    halved = metrics.mean(after.with_columns(change=change), pl.col("change") / 2 + 0.5, pl.lit(1.0))
-    value, low, high = (round(2 * end - 1, 9) for end in (halved["value"], halved["low"], halved["high"]))
-    return {"value": value, "low": low, "high": high, "n": halved["n"]}
+    return metrics.mean(after.with_columns(change=change), pl.col("change"), pl.lit(1.0))

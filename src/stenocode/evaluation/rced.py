@@ -43,6 +43,7 @@ def _case(line: str, where: str) -> tuple[str, ...]:
         before.removesuffix(typed),
         typed,
         truth,
+        "",
     )
 
 

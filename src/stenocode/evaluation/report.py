@@ -17,6 +17,8 @@ _MEASURES = {
     ("shorthand", "top3"): "Shorthand: in the top 3",
     ("shorthand", "compression"): "Shorthand: compression",
     ("shorthand_longer", "accuracy"): "Shorthand with more letters: exact line",
+    ("careful", "accuracy"): "Careful habit: exact line",
+    ("hurried", "accuracy"): "Hurried habit: exact line",
     ("letters_in_full", "accuracy"): "Typed in full, letters mode: unchanged",
     ("shorthand_in_full", "accuracy"): "Typed in full, shorthand mode: unchanged",
     ("complete", "mrr"): "Completion: MRR",
@@ -95,6 +97,14 @@ def _plots(findings: Findings) -> list[Markup]:
     ]
 
 
+def sample_errors(findings: Findings) -> Markup:
+    errors = [
+        [row["language"], row["task"], row["path"], *(code(row[key].strip()) for key in ("typed", "truth", "answer"))]
+        for row in findings["errors"]
+    ]
+    return section("Sample errors", table(["Language", "Task", "File", "Typed", "Wanted", "Got"], errors))
+
+
 def _results(findings: Findings) -> list[Markup]:
     if findings["too_small"]:
         return [paragraph(TOO_SMALL)]
@@ -113,16 +123,12 @@ def _results(findings: Findings) -> list[Markup]:
         for row in findings["groups"]
     ]
     times = [[task, shown(t["median"], ".1f"), shown(t["p95"], ".1f")] for task, t in findings["latency_ms"].items()]
-    errors = [
-        [row["language"], row["task"], row["path"], *(code(row[key].strip()) for key in ("typed", "truth", "answer"))]
-        for row in findings["errors"]
-    ]
     return [
         paragraph(f"{findings['method']} The model sees the file above the cursor and nothing below it. {_COMPARISON}"),
         section("Results", table(["Measure", *findings["figures"], "Papers"], headline), *_plots(findings)),
         section("Latency while typing down a file", table(["Request", "Median, ms", "p95, ms"], times)),
         section("Completion by group", table(["Language", "Group", "Prefix typed", "MRR", "Recall@5"], groups)),
-        section("Sample errors", table(["Language", "Task", "File", "Typed", "Wanted", "Got"], errors)),
+        sample_errors(findings),
     ]
 
 

@@ -33,23 +33,23 @@ _RESULTS = {
 }
 
 
-def ask(engine: Engine, task: str, language: str, before: str, typed: str) -> list[Candidate]:
+def ask(engine: Engine, task: str, language: str, before: str, typed: str, after: str) -> list[Candidate]:
     if task in LINE_TASKS:
-        return engine.expand(typed, language, before, mode=LINE_TASKS[task], k=10)
+        return engine.expand(typed, language, before, after, mode=LINE_TASKS[task], k=10)
     if len(before) + len(typed) - before.rfind("\n") > MAX_LINE_CHARS:
         return []
     if task == "complete":
-        return engine.complete(before + typed, language, k=10)
-    return [found] if (found := engine.suggest(before, language, threshold=0)) else []
+        return engine.complete(before + typed, language, after, k=10)
+    return [found] if (found := engine.suggest(before, language, after, threshold=0)) else []
 
 
 def answer(engine: Engine, frame: pl.DataFrame, description: str | None = "Evaluating") -> pl.DataFrame:
     """The cases with the first answer, its probability, and the truth's rank in the top 10 (0 if absent)."""
     rows = []
-    asked = frame.select("task", "language", "before", "typed", "truth").rows()
-    for task, language, before, typed, truth in progress.track(asked, description) if description else asked:
+    asked = frame.select("task", "language", "before", "typed", "truth", "after").rows()
+    for task, language, before, typed, truth, after in progress.track(asked, description) if description else asked:
         runs, start = engine.backbone_runs, time.perf_counter()
-        found = ask(engine, task, language, before, typed)
+        found = ask(engine, task, language, before, typed, after)
         elapsed = (time.perf_counter() - start) * 1000
         right = [continues(each.text, truth) if task == "suggest" else each.text == truth for each in found]
         first = found[0] if found else Candidate("", 0)
@@ -114,11 +114,16 @@ def is_in_corpus(snapshot: Snapshot, *bundles: Path) -> bool:
 
 def personal_trial(model: Model, documents: Sequence[Document], rule: SetRule, in_corpus: bool = False) -> Trial:
     """The model counted anew from 80% of a repository's files, with nothing left that knows the other 20%."""
-    base = without(model, "repository", "repository-shapes", *["corpus"] * in_corpus)
     seen, held_out = hold_out(documents)
+    return replace(recounted(model, seen, rule, in_corpus), documents=held_out)
+
+
+def recounted(model: Model, seen: Sequence[Document], rule: SetRule, in_corpus: bool) -> Trial:
+    """The model with nothing that it knew of a repository, but these files. It has none to be tried on yet."""
+    base = without(model, "repository", "repository-shapes", *["corpus"] * in_corpus)
     by_language = grouped(seen, "language")
     knowledge = {
         name: personal_knowledge(each, by_language.get(name, []), rule) for name, each in base.knowledge.items()
     }
     names = {language: set[str]().union(*(file.symbols for file in files)) for language, files in by_language.items()}
-    return Trial(replace(base, knowledge=knowledge), held_out, names)
+    return Trial(replace(base, knowledge=knowledge), [], names)

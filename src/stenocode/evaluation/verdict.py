@@ -51,7 +51,7 @@ class Verdict:
 
 def judge(method: str, new: Trial, old: Model, sample: Sample, must_gain: bool = False) -> Verdict:
     """Both answer the same lines and completions. Not suggestions, which two models cut at different places."""
-    cases = [part.cases(replace(share, suggestions=0)) for part, share in new.shared(sample)]
+    cases = [part.cases(replace(share, suggestions=0, with_below=True)) for part, share in new.shared(sample)]
     if sum(map(len, cases)) < _LEAST_CASES:
         return Verdict(TOO_LITTLE, must_gain=must_gain)
     before = answer(Engine(old), pl.concat(cases), "Measuring the champion")

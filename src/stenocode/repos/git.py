@@ -156,6 +156,12 @@ def first_commits(directory: Path, commit: str) -> list[str]:
     return found.decode().split()[::-1][:HISTORY_COMMITS]
 
 
+def last_commits(directory: Path, commit: str, count: int) -> list[str]:
+    """The newest commits of the main line, oldest first. A merge stands for the branch that it brought in."""
+    command = [f"--git-dir={directory}", "rev-list", "--first-parent", f"--max-count={count}", commit, "--"]
+    return _run(command, _environment()).decode().split()[::-1]
+
+
 class Objects:
     """Trees and blobs of one repository."""
 
@@ -245,6 +251,12 @@ def remote_has(url: str, login: tuple[str, str] | None, commit: str, folder: Pat
     except GitError:
         return False
     return descends(folder, "HEAD", commit)
+
+
+def clone_recent(url: str, login: tuple[str, str] | None, branch: str | None, folder: Path, depth: int) -> None:
+    """A git directory with the newest commits and all their files."""
+    command = [*_CLONE, *([f"--branch={branch}"] if branch else []), f"--depth={depth}"]
+    _contact([*command, "--", url, str(folder)], url, login, _TRANSFER_SECONDS)
 
 
 def clone(url: str, login: tuple[str, str] | None, branch: str | None, folder: Path, largest: int) -> tuple[Path, Path]:

@@ -13,6 +13,8 @@ from stenocode.training.backbone import recipe
 if TYPE_CHECKING:
     from stenocode.datasets.abbreviations import SetRule
 
+_BY_THE_BOOK = "letters", "shorthand", "letters_in_full", "shorthand_in_full", "shorthand_longer"
+
 
 def _add_set_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("abbreviation set").add_argument
@@ -28,9 +30,10 @@ def _set_rule(arguments: argparse.Namespace) -> "SetRule":
 
 
 def _show(arguments: argparse.Namespace, result: dict[str, Any], title: str) -> None:
-    from stenocode.evaluation import report
+    from stenocode.evaluation import report, retyping_report
 
-    show(arguments, result, f"{title}\n{report.text(result['evaluation'])}\nReport: {result['report']}")
+    text = (retyping_report if "commits" in result["evaluation"] else report).text(result["evaluation"])
+    show(arguments, result, f"{title}\n{text}\nReport: {result['report']}")
 
 
 def _train(arguments: argparse.Namespace) -> None:
@@ -72,11 +75,13 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     from stenocode.bundles import local_models
 
     bundle = local_models.find(arguments.repo)
-    from stenocode.datasets.cases import LINE_TASKS, Sample
+    from stenocode.datasets.cases import Sample
+    from stenocode.evaluation import retyping
     from stenocode.evaluation.evaluate import Request, evaluate
 
-    sample = Sample(arguments.lines, arguments.events, arguments.suggestions, tuple(arguments.typists or LINE_TASKS))
-    result = evaluate(Request(arguments.sources, bundle, sample, arguments.personal))
+    typists = dict.fromkeys(arguments.typists or (retyping.TYPISTS if arguments.commits else _BY_THE_BOOK))
+    sample = Sample(arguments.lines, arguments.events, arguments.suggestions, tuple(typists))
+    result = evaluate(Request(arguments.sources, bundle, sample, arguments.personal, arguments.commits))
     _show(arguments, result, f"Evaluated {result['model']}.")
 
 
@@ -100,7 +105,6 @@ def register(commands: Commands) -> None:
     add("--personal", action="store_true", help="personalize to 80%% of each repository, and test on the rest")
     for name, default in (("lines", 300), ("events", 300), ("suggestions", 60)):
         add(f"--{name}", type=count, default=default, metavar="N", help="per language (default: %(default)s)")
-    typists = ("letters", "shorthand", "letters_in_full", "shorthand_in_full", "shorthand_longer")
-    add(
-        "--typist", dest="typists", action="append", choices=typists, help="type the lines only so (default: every way)"
-    )
+    add("--commits", type=positive, metavar="N", help="retype the lines that the last N commits added, and count keys")
+    typists = (*_BY_THE_BOOK, "careful", "hurried")
+    add("--typist", dest="typists", action="append", choices=typists, help="type the lines only so")

@@ -1,0 +1,120 @@
+"""Retyping the lines that real commits added, with a model that knows the repository as it was before them."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+from pathlib import Path
+
+import polars as pl
+
+from stenocode import progress
+from stenocode.bundles.lineage import learned_from
+from stenocode.bundles.manifest import read_manifest
+from stenocode.corpus import history
+from stenocode.datasets import added_lines, cases, documents, selection
+from stenocode.datasets.abbreviations import SetRule
+from stenocode.datasets.added_lines import AddedLine
+from stenocode.datasets.cases import Sample
+from stenocode.datasets.code_lines import code_rows
+from stenocode.engine.engine import Engine
+from stenocode.engine.model import Model
+from stenocode.errors import StenoError
+from stenocode.evaluation import findings, keys, samples
+from stenocode.evaluation.findings import Findings
+from stenocode.evaluation.metrics import Figure
+from stenocode.evaluation.trials import Trial, answer, is_in_corpus, recounted
+from stenocode.languages import LANGUAGES
+
+TYPISTS = "letters", "shorthand", "careful", "hurried", "shorthand_in_full"
+READER = "reader"  # Types no shorthand, and takes suggestions.
+_METHOD = "Lines that the last commits added were typed in their places. The model knew the code as it was before them."
+_READ = {"repository": pl.String, "path": pl.String, "language": pl.String, "truth": pl.String}
+
+
+@dataclass(frozen=True)
+class _Repository:
+    id: str
+    commits: int
+    files: pl.DataFrame | None  # Before the commits.
+    in_corpus: bool
+    lines: dict[str, list[AddedLine]]  # By language, in a fixed random order of their files.
+
+
+def _order(line: AddedLine) -> tuple[int, int]:
+    return documents.shuffle_key(line.commit, line.path), line.row.offset
+
+
+def _read(source: str, count: int, bundle: Path, most: int) -> _Repository:
+    with history.opened(source, count) as past, progress.bar("Reading the commits", past.count) as advance:
+        lineage, lines = read_manifest(bundle)["lineage"], dict[str, list[AddedLine]]()
+        if past.before and lineage.get("fine_tuning") and learned_from(lineage, past.before):
+            raise StenoError("This model was fine-tuned on that code, commits and all; leave out --repo.")
+        for commit in past.commits:
+            for line in added_lines.of(commit):
+                lines.setdefault(line.language, []).append(line)
+            lines = {language: heapq.nsmallest(most, each, _order) for language, each in lines.items()}
+            advance(1)
+        files = past.before and selection.repository_files(past.before)
+        return _Repository(
+            past.repository, past.count, files, not past.before or is_in_corpus(past.before, bundle), lines
+        )
+
+
+def _shares(repositories: Sequence[_Repository], count: int) -> list[list[AddedLine]]:
+    """For each repository, its part of `count` lines in each language. They take turns."""
+    shares: list[list[AddedLine]] = [[] for _ in repositories]
+    for language in LANGUAGES:
+        turns = zip_longest(*(each.lines.get(language, ()) for each in repositories))
+        for at, line in islice(((at, line) for turn in turns for at, line in enumerate(turn) if line), count):
+            shares[at].append(line)
+    return shares
+
+
+def _cases(id: str, lines: Sequence[AddedLine], tasks: Sequence[str], trial: Trial) -> Iterator[tuple[str, ...]]:
+    for line in lines:
+        language, above, below = LANGUAGES[line.language], line.above, line.below
+        nearby = {word for row in code_rows(above, language) for word in row.words}
+        for task in tasks:
+            typed = cases.typed_as(task, line.row, language, trial.words(line.language), nearby)
+            yield id, line.path, line.language, task, "", above, typed, line.row.text, below
+
+
+def _read_along(engine: Engine, id: str, lines: Sequence[AddedLine]) -> Iterator[tuple[object, ...]]:
+    for line in progress.track(lines, "Typing with suggestions") if lines else ():
+        costs = keys.read_along(engine, line.language, line.above, line.row.text.rstrip(), line.below)
+        yield id, line.path, line.language, line.row.text, *costs
+
+
+def measure(sources: Sequence[str], count: int, bundle: Path, sample: Sample, datasets: Path) -> Findings:
+    """The reader types `sample.suggestions` lines. The cases are left in `datasets`."""
+    if count > history.MOST_COMMITS:
+        raise StenoError(f"--commits is {count:,}; the limit is {history.MOST_COMMITS:,}.")
+    found = [_read(source, count, bundle, max(sample.lines, sample.suggestions)) for source in dict.fromkeys(sources)]
+    if not any(each.lines for each in found):
+        raise StenoError("Those commits added no line of code; give a larger --commits.")
+    model, rule = Model.load(bundle), SetRule(**read_manifest(bundle)["lineage"]["abbreviations"])
+    frames, read = [], list[tuple[object, ...]]()
+    for each, typed, suggested in zip(
+        found, _shares(found, sample.lines), _shares(found, sample.suggestions), strict=True
+    ):
+        trial = recounted(model, [] if each.files is None else documents.lex(each.files), rule, each.in_corpus)
+        asked = pl.DataFrame(list(_cases(each.id, typed, sample.tasks, trial)), schema=cases.SCHEMA, orient="row")
+        frames.append(answer(engine := Engine(trial.model), asked, f"Retyping {each.id}"))
+        read += _read_along(engine, each.id, suggested)
+    results = pl.concat(frames)
+    cases.write(datasets, results.select(list(cases.SCHEMA)), {})
+    figures: dict[str, dict[str, dict[str, Figure]]] = {}
+    for (language, task), part in results.sort("language", maintain_order=True).group_by(
+        "language", "task", maintain_order=True
+    ):
+        figures.setdefault(str(language), {})[str(task)] = keys.of_expansions(part)
+    along = pl.DataFrame(read, schema=_READ | dict.fromkeys(("keys", "looks"), pl.Int64), orient="row")
+    for (language,), part in along.group_by("language", maintain_order=True):
+        figures.setdefault(str(language), {})[READER] = keys.saved(part)
+    return {
+        "method": _METHOD + findings.SEEN * any(each.in_corpus and each.files is not None for each in found),
+        "commits": {each.id: each.commits for each in found},
+        "figures": figures,
+        "errors": samples.errors(results),
+    }

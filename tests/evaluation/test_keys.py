@@ -1,0 +1,46 @@
+from types import SimpleNamespace
+
+import polars as pl
+import pytest
+
+from stenocode.evaluation import keys
+
+
+@pytest.mark.parametrize(
+    ("answer", "rank", "cost"),
+    [
+        ("return self.size()", 1, 0),
+        ("return self.sort()", 3, 2),
+        ("return self.sort()", 4, 3 + len("size")),
+        ("raise self.size(", 0, 3 + len("return") + 3 + len(")")),
+        ("return self.size() + 1", 0, 3),
+    ],
+)
+def test_what_a_repair_costs(answer, rank, cost):
+    assert keys.repair(f"    {answer}", "    return self.size()", rank) == cost
+
+
+def test_keys_saved_are_what_was_typed_less_minus_repairs_and_may_be_negative():
+    rows = [
+        ("  r x", "  return x", "  return x", 1, 0.9),
+        ("a=b", "a = b", "a=b", 0, 0.8),
+        ("pass", "pass", "pass", 1, 1.0),
+    ]
+    results = pl.DataFrame(rows, schema=["typed", "truth", "answer", "rank", "probability"], orient="row")
+    results = results.with_columns(repository=pl.lit("a"), path=pl.lit("a.py"))
+    figures = {name: figure["value"] for name, figure in keys.of_expansions(results).items()}
+    expected = {"accuracy": 2 / 3, "top3": 2 / 3, "wrong_and_sure": 1 / 3, "looks_per_line": (1 + 3 + 0) / 3}
+    assert figures == pytest.approx(expected | {"typed_less": 7 / 20, "lost_to_repairs": 8 / 20, "keys_saved": -1 / 20})
+    assert keys.of_expansions(results)["keys_saved"]["low"] < -1 / 20
+
+
+def test_a_reader_takes_only_suggestions_that_are_right_throughout():
+    offers = {"  r": "eturn", "  return ": "tot", "  return t": "otal + 2", "  return to": "tal + 1"}
+
+    def suggest(before, language, after):
+        assert after == "\nbelow"
+        return SimpleNamespace(text=text) if (text := offers.get(before.removeprefix("above\n"))) else None
+
+    pressed = ["r", "take", " ", "t", "o", "take", "Enter"]
+    found = keys.read_along(SimpleNamespace(suggest=suggest), "python", "above\n", "  return total + 1", "below")
+    assert found == (len(pressed), len(offers))
