@@ -45,3 +45,7 @@ def test_only_lines_of_5_to_100_characters_that_start_with_code_count():
 def test_at_most_eight_lines_of_a_file_are_drawn_and_always_the_same():
     new = {"a.py": "".join(f"value_{n} = {n}\n" for n in range(40))}
     assert len(drawn := typed({}, new)) == 8 and drawn == typed({}, new)
+
+
+def test_spaces_at_the_end_of_a_line_are_not_part_of_it():
+    assert [line.row.text for line in added({}, {"a.py": "if ready:\n    return total \t\n"})][1] == "    return total"

@@ -1,14 +1,17 @@
 """`steno evaluate --commits`, on real git repositories."""
 
+import json
 from pathlib import Path
 
 import polars as pl
 import pytest
 
+from stenocode.bundles import lineage, local_models
 from stenocode.cli.main import main
-from stenocode.corpus import history
+from stenocode.corpus import build, history
+from stenocode.evaluation import findings, retyping
 from tests import projects
-from tests.corpus.repos import commit, git, stored
+from tests.corpus.repos import clone, commit, git, stored
 
 SMALL = "--lines", 12, "--suggestions", 1
 
@@ -70,3 +73,50 @@ def test_what_cannot_be_retyped_is_named(model_home, shop, tmp_path, steno):
         (shop, 2001, "the limit is 2,000"),
     ):
         assert message in steno("evaluate", source, "--commits", count, status=1)
+
+
+def retyped(steno, *arguments):
+    result = steno("evaluate", *arguments, "--suggestions", 0, "--typist", "shorthand")
+    return sorted(cases(result)["truth"]), result["evaluation"]["method"]
+
+
+def test_a_commit_counts_once_however_many_sources_have_it(model_home, shop, tmp_path, steno):
+    sources = shop, f"{shop}/", clone(shop, tmp_path / "copy")
+    assert retyped(steno, *sources, "--commits", 1)[0] == ["feed_the_okapi([])"]
+
+
+def test_a_subfolder_gives_only_its_own_lines(model_home, shop, steno):
+    commit(shop, {"api/a.py": "inside = 1\n", "api2/b.py": "beside = 2\n", "c.py": "above = 3\n"})
+    assert retyped(steno, shop / "api", "--commits", 1)[0] == ["inside = 1"]
+    assert retyped(steno, shop / "api", shop / "api2", "--commits", 1)[0] == ["beside = 2", "inside = 1"]
+
+
+def test_a_partial_clone_without_the_old_files_is_refused(model_home, shop, tmp_path, steno):
+    git(shop, "config", "uploadpack.allowFilter", "true")
+    partial = clone(shop.as_uri(), tmp_path / "partial", "--filter=blob:none")
+    assert "partial clone" in steno("evaluate", partial, "--commits", 1, status=1)
+
+
+def test_a_file_that_was_there_but_unread_was_not_typed(shop):
+    cell = {"cell_type": "code", "source": ["total = sum(rows)"]}
+    notebook = json.dumps({"cells": [cell], "metadata": {"kernelspec": {"language": "python"}}, "nbformat": 4})
+    commit(shop, {"n.ipynb": notebook[:-1], "old.py": "kept = 1\n", ".gitattributes": "old.py linguist-vendored\n"})
+    commit(shop, {"blank.py": ""})
+    commit(shop, {"n.ipynb": notebook, ".gitattributes": None, "blank.py": "filled = 1\n"})
+    with history.opened(str(shop), 1) as past:
+        assert [list(each.new) for each in past.commits] == [[("blank.py", "python")]]
+
+
+def test_a_history_that_starts_without_code_keeps_the_bases_counts(model_home, tmp_path, steno):
+    folder = commit(commit(tmp_path / "new", {"README.md": "New.\n"}), {"a.py": "okapi = feed(3)\n"})
+    assert not retyping._read(str(folder), 1, local_models.find(), 5, set()).in_corpus
+    lines, method = retyped(steno, folder, "--commits", 1)
+    assert lines == ["okapi = feed(3)"] and findings.SEEN not in method
+
+
+def test_a_copy_of_the_newest_code_in_the_base_is_recognized(model_home, tmp_path):
+    folder = commit(tmp_path / "grown", {"first.py": "okapi = feed(3)\n"})
+    commit(projects.write_made_up(folder, ["py"], 6), {})
+    learned = lineage.describe(build.build([projects.write_made_up(tmp_path / "copy", ["py"], 6)]))
+    with history.opened(str(folder), 1) as past:
+        assert lineage.learned_from(learned, past.after) and not lineage.learned_from(learned, past.before)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from stenocode import storage
 from stenocode.corpus import build, listing, repositories, shards
-from stenocode.corpus.listing import Entry
+from stenocode.corpus.listing import Entry, Listing
 from stenocode.corpus.snapshot import Snapshot
 from stenocode.errors import StenoError
 from stenocode.repos import credentials, git, git_folders, identity, sources
@@ -33,43 +33,60 @@ class Commit:
 class History:
     repository: str  # Its id.
     before: Snapshot | None  # None if there was no code yet.
+    after: Snapshot | None  # Only for telling whether a model has learned from the commits.
+    folder: str  # The part of the repository that was asked for, with its last "/". Empty for all of it.
     count: int
     commits: Iterator[Commit]
 
 
-def _cleaned(objects: git.Objects, entries: Iterable[Entry]) -> Files:
-    return {
-        (listing.printable(entry.path), language): code
-        for entry in sorted(entries)
-        for language, code in shards.clean(entry.path, objects.read(entry.version), frozenset(entry.lifted))
-        if language and isinstance(code, str)
-    }
+def _cleaned(objects: git.Objects, entries: Iterable[Entry]) -> tuple[Files, set[str]]:
+    """With the paths of the files that hold something else than code to learn from."""
+    files, dropped = Files(), set()
+    for entry in sorted(entries):
+        path = listing.printable(entry.path)
+        for language, code in shards.clean(entry.path, objects.read(entry.version), frozenset(entry.lifted)):
+            if language and isinstance(code, str):
+                files[path, language] = code
+            elif isinstance(code, Drop) and code.reason != "empty":
+                dropped.add(path)
+    return files, dropped
 
 
-def _commits(directory: Path, ids: Sequence[str]) -> Iterator[Commit]:
+def _listed(objects: git.Objects, id: str, name: str) -> Listing:
+    found = listing.of_commit(objects, id, Drop("missing"))
+    if any(reason == "missing" for _, reason, _, _ in found.dropped):
+        raise StenoError(f"{name} lacks files of commit {id[:12]}; if it is a partial clone, give its URL instead.")
+    return found
+
+
+def _commits(directory: Path, ids: Sequence[str], name: str) -> Iterator[Commit]:
     with git.objects(directory, ids[0]) as objects:
-        trees = (set(listing.of_commit(objects, id, Drop("missing")).entries) for id in ids)
-        for id, (old, new) in zip(ids[1:], pairwise(trees), strict=True):
-            if max(len(old - new), len(new - old)) <= _MOST_FILES:
-                yield Commit(id, _cleaned(objects, old - new), _cleaned(objects, new - old))
+        trees = (_listed(objects, id, name) for id in ids)
+        for id, (earlier, later) in zip(ids[1:], pairwise(trees), strict=True):
+            gone, come = set(earlier.entries) - set(later.entries), set(later.entries) - set(earlier.entries)
+            if max(len(gone), len(come)) <= _MOST_FILES:
+                (old, unread), (new, _) = _cleaned(objects, gone), _cleaned(objects, come)
+                # Without its old version, all of a file would count as typed.
+                unread |= {path for path, reason, _, _ in earlier.dropped if reason != "empty"}
+                yield Commit(id, old, {key: code for key, code in new.items() if key in old or key[0] not in unread})
 
 
-def _locate(source: Source, work: Path, depth: int) -> tuple[Path, str | None]:
-    """A git directory that has the commits, and the newest of them."""
+def _locate(source: Source, work: Path, depth: int) -> tuple[Path, str | None, str]:
+    """A git directory that has the commits, the newest of them, and the subfolder that the source names."""
     if source.is_remote:
         login = credentials.login_for(source.address, identity.github_api())
         if (head := git.remote_head(source.address, login)) is None:
-            return work, None
+            return work, None, ""
         git.clone_recent(source.address, login, head[1], work / "clone", depth)
-        return work / "clone", git.head(work / "clone")
+        return work / "clone", git.head(work / "clone"), ""
     if (shared := identity.places(source.address)[0].directory) is None:
         problem = "is not a git repository" if Path(source.address).exists() else "does not exist"
         raise StenoError(f"{source.name} {problem}; --commits needs one with history.")
-    checkout = identity.checkout_of(Path(source.address))
-    own = (
-        None if git_folders.is_git_directory(Path(source.address)) else checkout and git_folders.git_directory(checkout)
-    )
-    return shared, git.head(own or shared)  # A worktree has a HEAD of its own.
+    path = Path(source.address)
+    if git_folders.is_git_directory(path) or (checkout := identity.checkout_of(path)) is None:
+        return shared, git.head(shared), ""
+    folder = "".join(f"{listing.printable(part)}/" for part in path.relative_to(checkout).parts)
+    return shared, git.head(git_folders.git_directory(checkout) or shared), folder  # A worktree has its own HEAD.
 
 
 @contextmanager
@@ -81,10 +98,13 @@ def opened(name: str, count: int) -> Iterator[History]:
     [source] = found
     with storage.scratch("steno-history") as work:
         try:
-            directory, head = _locate(source, work, count + 1)
+            directory, head, folder = _locate(source, work, count + 1)
             if len(ids := git.last_commits(directory, head, count + 1) if head else []) < 2:
                 raise StenoError(f"{source.name} has fewer than two commits; if it is a shallow clone, deepen it.")
-            before = build.apart(replace(source, address=str(directory), commit=ids[0]), work / "corpus")
-            yield History(identity.repository_id(source.address), before, len(ids) - 1, _commits(directory, ids))
+            before, after = (
+                build.apart(replace(source, address=str(directory), commit=id), work / id) for id in (ids[0], ids[-1])
+            )
+            commits = _commits(directory, ids, source.name)
+            yield History(identity.repository_id(source.address), before, after, folder, len(ids) - 1, commits)
         except git.GitError as error:
             raise StenoError(repositories.unreadable(source, error).message) from error

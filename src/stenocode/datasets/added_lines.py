@@ -4,7 +4,7 @@ import random
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import accumulate
 
@@ -79,6 +79,11 @@ def _is_measured(row: Row) -> bool:
     return starts_with_code and len(row.text.strip()) in _CHARS and MARKER not in row.text
 
 
+def _trimmed(row: Row) -> Row:
+    """Spaces at the end are no part of the cost, so an answer without them is not wrong."""
+    return replace(row, tokens=row.tokens[:-1]) if row.tokens[-1][0] == SPACE else row
+
+
 def of(commit: Commit) -> Iterator[AddedLine]:
     removed = _removed(commit)
     for (path, language), text in commit.new.items():
@@ -88,4 +93,4 @@ def of(commit: Commit) -> Iterator[AddedLine]:
         rows = [row for row in code_rows(text, LANGUAGES[language]) if row.offset in offsets and _is_measured(row)]
         chosen = random.Random(f"{commit.id} {path}").sample(rows, min(len(rows), _PER_FILE))
         for row in sorted(chosen, key=lambda row: row.offset):
-            yield AddedLine(commit.id, path, language, text, row, old_rows)
+            yield AddedLine(commit.id, path, language, text, _trimmed(row), old_rows)

@@ -45,20 +45,24 @@ def _order(line: AddedLine) -> tuple[int, int]:
     return documents.shuffle_key(line.commit, line.path), line.row.offset
 
 
-def _read(source: str, count: int, bundle: Path, most: int) -> _Repository:
+def _read(source: str, count: int, bundle: Path, most: int, taken: set[tuple[str, str, str]]) -> _Repository:
+    """`taken` gains each commit's files, so that two sources with the same commits do not double the sample."""
     with history.opened(source, count) as past, progress.bar("Reading the commits", past.count) as advance:
         lineage, lines = read_manifest(bundle)["lineage"], dict[str, list[AddedLine]]()
-        if past.before and lineage.get("fine_tuning") and learned_from(lineage, past.before):
+        # A copy of the code is recognized by its files, which may have changed much between the two ends.
+        ends = [each for each in (past.before, past.after) if each]
+        if lineage.get("fine_tuning") and any(learned_from(lineage, each) for each in ends):
             raise StenoError("This model was fine-tuned on that code, commits and all; leave out --repo.")
         for commit in past.commits:
+            wanted = {(commit.id, *key) for key in commit.new if key[0].startswith(past.folder)} - taken
+            taken |= wanted
             for line in added_lines.of(commit):
-                lines.setdefault(line.language, []).append(line)
+                if (line.commit, line.path, line.language) in wanted:
+                    lines.setdefault(line.language, []).append(line)
             lines = {language: heapq.nsmallest(most, each, _order) for language, each in lines.items()}
             advance(1)
-        files = past.before and selection.repository_files(past.before)
-        return _Repository(
-            past.repository, past.count, files, not past.before or is_in_corpus(past.before, bundle), lines
-        )
+        files = None if past.before is None else selection.repository_files(past.before)
+        return _Repository(past.repository, past.count, files, any(is_in_corpus(each, bundle) for each in ends), lines)
 
 
 def _shares(repositories: Sequence[_Repository], count: int) -> list[list[AddedLine]]:
@@ -90,7 +94,8 @@ def measure(sources: Sequence[str], count: int, bundle: Path, sample: Sample, da
     """The reader types `sample.suggestions` lines. The cases are left in `datasets`."""
     if count > history.MOST_COMMITS:
         raise StenoError(f"--commits is {count:,}; the limit is {history.MOST_COMMITS:,}.")
-    found = [_read(source, count, bundle, max(sample.lines, sample.suggestions)) for source in dict.fromkeys(sources)]
+    most, taken = max(sample.lines, sample.suggestions), set[tuple[str, str, str]]()
+    found = [_read(source, count, bundle, most, taken) for source in dict.fromkeys(sources)]
     if not any(each.lines for each in found):
         raise StenoError("Those commits added no line of code; give a larger --commits.")
     model, rule = Model.load(bundle), SetRule(**read_manifest(bundle)["lineage"]["abbreviations"])
@@ -113,7 +118,7 @@ def measure(sources: Sequence[str], count: int, bundle: Path, sample: Sample, da
     for (language,), part in along.group_by("language", maintain_order=True):
         figures.setdefault(str(language), {})[READER] = keys.saved(part)
     return {
-        "method": _METHOD + findings.SEEN * any(each.in_corpus and each.files is not None for each in found),
+        "method": _METHOD + findings.SEEN * any(each.in_corpus for each in found),
         "commits": {each.id: each.commits for each in found},
         "figures": figures,
         "errors": samples.errors(results),
