@@ -158,3 +158,11 @@ def scratch(name: str) -> Iterator[Path]:
             yield layout.make_folder(folder / "files")  # One level down, where a copy may bring its source's mode.
         finally:
             remove(folder, ignore_errors=True)
+
+
+def clear_scratch(name: str) -> None:
+    """Delete what a kill has left in a scratch folder, unless that is in use."""
+    if (folder := settings.home() / "work" / name).exists():
+        with locked_if_free(f"scratch-{name}") as is_idle:
+            if is_idle:
+                remove(folder, ignore_errors=True)

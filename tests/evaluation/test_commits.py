@@ -8,10 +8,11 @@ import pytest
 
 from stenocode.bundles import lineage, local_models
 from stenocode.cli.main import main
-from stenocode.corpus import build, history
+from stenocode.corpus import build, history, store
+from stenocode.corpus.build import build
 from stenocode.evaluation import findings, retyping
 from tests import projects
-from tests.corpus.repos import clone, commit, git, stored
+from tests.corpus.repos import clone, commit, git, stored, write
 
 SMALL = "--lines", 12, "--suggestions", 1
 
@@ -120,3 +121,12 @@ def test_a_copy_of_the_newest_code_in_the_base_is_recognized(model_home, tmp_pat
     learned = lineage.describe(build.build([projects.write_made_up(tmp_path / "copy", ["py"], 6)]))
     with history.opened(str(folder), 1) as past:
         assert lineage.learned_from(learned, past.after) and not lineage.learned_from(learned, past.before)
+
+
+def test_a_clone_that_a_kill_has_left_goes_with_the_next_run_of_any_kind(shop, steno_home):
+    left = write(steno_home / "work" / store.HISTORY, {"files/clone/HEAD": ""})
+    build([shop])
+    assert not left.exists()
+    with history.opened(shop.as_uri(), 1) as past:
+        build([shop])
+        assert len(list(past.commits)) == 1

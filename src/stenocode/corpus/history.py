@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from stenocode import storage
-from stenocode.corpus import build, listing, repositories, shards
+from stenocode.corpus import build, listing, repositories, shards, store
 from stenocode.corpus.listing import Entry, Listing
 from stenocode.corpus.snapshot import Snapshot
 from stenocode.errors import StenoError
@@ -96,7 +96,7 @@ def opened(name: str, count: int) -> Iterator[History]:
     if skipped:
         raise StenoError(skipped[0].message)
     [source] = found
-    with storage.scratch("steno-history") as work:
+    with storage.scratch(store.HISTORY) as work:
         try:
             directory, head, folder = _locate(source, work, count + 1)
             if len(ids := git.last_commits(directory, head, count + 1) if head else []) < 2:

@@ -22,6 +22,7 @@ from stenocode.errors import StenoError
 from stenocode.repos.identity import slug
 
 FORMAT = 1
+HISTORY = "steno-history"  # The scratch folder in which old commits are read.
 MANIFEST = "manifest.json"  # Of a repository.
 _IDLE_SECONDS = 90 * 24 * 3600
 
@@ -65,6 +66,7 @@ def _remove_clones() -> None:
     """Those that a killed run has left."""
     for clone in layout.entries(folder() / "clones"):
         storage.remove(clone, ignore_errors=True)
+    storage.clear_scratch(HISTORY)
 
 
 def newest_snapshot() -> Path:
