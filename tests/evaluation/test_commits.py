@@ -8,7 +8,7 @@ import pytest
 
 from stenocode.bundles import lineage, local_models
 from stenocode.cli.main import main
-from stenocode.corpus import build, history, store
+from stenocode.corpus import history, store
 from stenocode.corpus.build import build
 from stenocode.evaluation import findings, retyping
 from tests import projects
@@ -118,7 +118,7 @@ def test_a_history_that_starts_without_code_keeps_the_bases_counts(model_home, t
 def test_a_copy_of_the_newest_code_in_the_base_is_recognized(model_home, tmp_path):
     folder = commit(tmp_path / "grown", {"first.py": "okapi = feed(3)\n"})
     commit(projects.write_made_up(folder, ["py"], 6), {})
-    learned = lineage.describe(build.build([projects.write_made_up(tmp_path / "copy", ["py"], 6)]))
+    learned = lineage.describe(build([projects.write_made_up(tmp_path / "copy", ["py"], 6)]))
     with history.opened(str(folder), 1) as past:
         assert lineage.learned_from(learned, past.after) and not lineage.learned_from(learned, past.before)
 

@@ -41,7 +41,7 @@ def _rows(findings: Findings) -> Iterator[tuple[list[str], list[tuple[str, str]]
                     value, low, high = (
                         figure[key] * (1 if name == "looks_per_line" else 100) for key in ("value", "low", "high")
                     )
-                    cells[at] = f"{value:.1f}", f"({low:.1f} to {high:.1f})"
+                    cells[at] = f"{value:z.1f}", f"({low:z.1f} to {high:z.1f})"
             yield [language, typist, f"{figures['keys_saved']['n']:,}"], cells
 
 
