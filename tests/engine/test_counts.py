@@ -80,3 +80,13 @@ def test_a_reader_that_followed_edits_sees_what_a_new_one_sees(language, extensi
         assert (seen.line, seen.above, seen.below, seen.window) == (fresh.line, fresh.above, fresh.below, fresh.window)
         assert seen.file.keys.tolist() == fresh.file.keys.tolist()
         assert "".join(text for _, text in seen.line) == request[1]
+
+
+@pytest.mark.parametrize("inner_lines", [0, 1, 19, 20, 21])
+def test_a_reader_that_followed_the_typing_of_a_multi_line_f_string_sees_what_a_new_one_sees(inner_lines):
+    lines = ["w = 0\n", 'x = f"a {g(\n', *["  b,\n"] * inner_lines, ')} c" + d\n', "y = 1\n"]
+    warm = Reader(named("python"))
+    for at in [*range(len(lines) + 1), *reversed(range(len(lines))), len(lines)]:
+        request = "".join(lines[:at]), "z", ""
+        seen, fresh = warm.read(*request), Reader(named("python")).read(*request)
+        assert (seen.line, seen.above, seen.window) == (fresh.line, fresh.above, fresh.window)

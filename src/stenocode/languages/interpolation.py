@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 _IN_CODE = re.compile(r"""\r\n|[{}`\r\n]|'(?:[^'\\\r\n]|\\.)*+'|"(?:[^"\\\r\n]|\\.)*+\"""")
-_MOST_BREAKS = 20  # In the fields of a one-line string. Past them, it was left open.
+MOST_BREAKS = 20  # In the fields of a one-line string. Past them, it was left open.
 
 
 def string_end(text: str, start: int, quote: str, stops: Callable[[str], re.Pattern[str]]) -> int:
@@ -23,7 +23,7 @@ def string_end(text: str, start: int, quote: str, stops: Callable[[str], re.Patt
         found, position = match[0], match.end()
         if found in ("\r", "\n", "\r\n") and not multiline:
             breaks.append(match.start())
-            if not in_code or len(breaks) > _MOST_BREAKS:
+            if not in_code or len(breaks) > MOST_BREAKS:
                 return breaks[0]
         if found == ("}" if in_code else stack[-1]):
             stack.pop()
