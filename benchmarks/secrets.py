@@ -51,7 +51,7 @@ class File(NamedTuple):
 def _unredacted(names: Sequence[str], scratch: Path) -> Iterator[File]:
     """The files that the corpus would keep, read by its own code."""
     for name in names:
-        survey = repositories.survey(repositories.Job(sources.named(name), scratch, ""))
+        survey = repositories.survey(repositories.Visit(sources.named(name), scratch, ""))
         if not isinstance(survey, repositories.Survey):
             raise SystemExit(survey.message)
         with mock.patch.object(secrets, "redact", lambda text, language: text):
