@@ -11,6 +11,7 @@ from stenocode.corpus.build import build
 from stenocode.errors import Unreachable
 from stenocode.registry import versions
 from stenocode.release import fine_tuning, personal
+from stenocode.service import flow_runner
 from stenocode.training.rankers import all_rankers
 from tests import projects
 from tests.corpus.repos import commit, git, project, stored, texts
@@ -61,8 +62,19 @@ def test_a_run_is_named_tagged_logged_and_made_of_linked_stages(base, steno, tmp
         *((stage, "assemble") for stage in ("count", "evaluate")),
         *((stage, "register") for stage in ("assemble", "judge")),
     }
-    logs = orchestration.post("logs/filter", {"logs": {"flow_run_id": {"any_": [run["id"]]}}})
-    assert {"Counting the repository", "Registering in MLflow"} <= {row["message"] for row in logs}
+
+    def logged():
+        rows = orchestration.post("logs/filter", {"logs": {"flow_run_id": {"any_": [run["id"]]}}})
+        return {row["message"] for row in rows}
+
+    assert until(lambda: {"Counting the repository", "Registering in MLflow"} <= logged())
+
+
+def test_events_that_still_wait_at_the_end_are_sent_in_silence(caplog):
+    from prefect.events import emit_event
+
+    flow_runner.run(lambda: [emit_event("steno.test", {"prefect.resource.id": "test"}) for _ in range(300)])
+    assert "Still processing" not in caplog.text
 
 
 def test_a_base_goes_on_from_the_stage_that_failed(steno, tmp_path, steno_home, monkeypatch):

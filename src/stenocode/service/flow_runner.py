@@ -1,5 +1,6 @@
 """Running a flow from a command."""
 
+import logging
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
@@ -25,5 +26,7 @@ def run(flow: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
             raise
         raise StenoError(cause) from error
     finally:
-        APILogWorker.drain_all(timeout=_DRAIN_SECONDS)
-        EventsWorker.drain_all(timeout=_DRAIN_SECONDS)  # The history of the tasks travels as events.
+        for worker in (APILogWorker, EventsWorker):  # The history of the tasks travels as events.
+            # It warns whenever it has items left, on a logger that Prefect's own level does not reach.
+            logging.getLogger(worker.__name__).setLevel(logging.ERROR)
+            worker.drain_all(timeout=_DRAIN_SECONDS)
