@@ -1,5 +1,6 @@
 """What Prefect shows of a build, and what a build does after a failure."""
 
+import logging
 import threading
 
 import pytest
@@ -70,10 +71,17 @@ def test_a_run_is_named_tagged_logged_and_made_of_linked_stages(base, steno, tmp
     assert until(lambda: {"Counting the repository", "Registering in MLflow"} <= logged())
 
 
-def test_events_that_still_wait_at_the_end_are_sent_in_silence(caplog):
+def test_events_that_still_wait_are_sent_in_silence(caplog):
     from prefect.events import emit_event
+    from prefect.events.worker import EventsWorker
 
-    flow_runner.run(lambda: [emit_event("steno.test", {"prefect.resource.id": "test"}) for _ in range(300)])
+    def flow():
+        for _ in range(300):
+            emit_event("steno.test", {"prefect.resource.id": "test"})
+        EventsWorker.drain_all()
+
+    logging.getLogger("EventsWorker").setLevel(logging.NOTSET)  # As in a new process.
+    flow_runner.run(flow)
     assert "Still processing" not in caplog.text
 
 

@@ -14,11 +14,15 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _DRAIN_SECONDS = 10
+_WORKERS = APILogWorker, EventsWorker  # The history of the tasks travels as events.
 
 
 def run(flow: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
     """Run the flow on the server that `orchestration.prepare` chose."""
     orchestration.wait()
+    for worker in _WORKERS:
+        # Draining either stops both. With items left, each warns on a logger that Prefect's level does not reach.
+        logging.getLogger(worker.__name__).setLevel(logging.ERROR)
     try:
         return flow(*args, **kwargs)
     except Exception as error:
@@ -26,7 +30,5 @@ def run(flow: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
             raise
         raise StenoError(cause) from error
     finally:
-        for worker in (APILogWorker, EventsWorker):  # The history of the tasks travels as events.
-            # It warns whenever it has items left, on a logger that Prefect's own level does not reach.
-            logging.getLogger(worker.__name__).setLevel(logging.ERROR)
+        for worker in _WORKERS:
             worker.drain_all(timeout=_DRAIN_SECONDS)
