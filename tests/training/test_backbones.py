@@ -99,6 +99,22 @@ def test_two_processes_learn_what_one_does(tmp_path):
     assert summary(two)["validation_loss"] == pytest.approx(summary(tmp_path / "one")["validation_loss"], abs=0.03)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads the names of threads from /proc.")
+def test_a_worker_ends_its_process_groups_threads_before_it_exits(tmp_path, in_process):
+    Job.load(runs.prepare(replace(TINY, tokens=1000), samples.files(), tmp_path, ignore)).save(tmp_path / "again")
+    script = """
+from pathlib import Path
+from stenocode.training.backbone import worker
+assert worker.main(Path(".")) == 0
+print([name for each in Path("/proc/self/task").glob("*/comm") if "gloo" in (name := each.read_text())])"""
+    group = {"TORCHELASTIC_RUN_ID": "1", "RANK": "0", "WORLD_SIZE": "1", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "0"}
+    environment = launch.environment(2) | group
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script], cwd=tmp_path / "again", env=environment, text=True
+    )
+    assert printed.splitlines()[-1] == "[]"
+
+
 def test_the_clock_ends_a_run_and_the_reference_opens_the_result(tmp_path, in_process):
     import transformers
 

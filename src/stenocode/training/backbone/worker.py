@@ -9,6 +9,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import torch
+
+# Imported once a process group exists, this keeps the group's threads alive, and they may abort the exiting process.
+import torch._dynamo
 from torch import distributed
 
 from stenocode import settings
