@@ -3,7 +3,10 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
+from stenocode.languages.outlines import Grammar
 from stenocode.languages.tokens import Token
 
 NEVER = re.compile("(?!)")
@@ -28,6 +31,12 @@ class Language:
     pipes: tuple[str, ...] = ()  # Operators that end a line whose statement goes on, one level deeper.
 
     # Syntax.
+    grammar: Grammar = Grammar()
+    fields: Callable[[str], list[tuple[int, int]]] = lambda string: []
+    """Where the code in one string token starts and ends, in order. A string in that code stays inside its span."""
+    endings: tuple[str, ...] = ()  # Signs that may end a line, and that a hurried typist leaves out.
+    declarers: frozenset[str] = frozenset()  # Keywords right after which a word is a name being declared.
+    assignments: tuple[str, ...] = ()  # Signs after a name that is being given a value.
     has_dots_in_words: bool = False
     has_bare_tuples: bool = False
     has_markup: bool = False
@@ -43,3 +52,9 @@ class Language:
     minified_path: re.Pattern[str] = NEVER
     library_banner: re.Pattern[str] = NEVER
     is_bundled: Callable[[str], bool] = lambda code: False
+
+    @cached_property
+    def standard_names(self) -> frozenset[str]:
+        """Names that its programmers know without having seen them in a repository."""
+        path = Path(__file__).with_name("names") / f"{self.name}.txt"
+        return frozenset(path.read_text(encoding="utf-8").split() if path.is_file() else ())

@@ -3,12 +3,14 @@
 import re
 
 from stenocode.languages.definition import Language
+from stenocode.languages.outlines import Grammar
 from stenocode.languages.tokens import C_NUMBER, SLASH_COMMENT, SLASH_COMMENTS, Token, quoted, scan, token_pattern
 
 _KEYWORDS = """abstract assert boolean break byte case catch char class const continue default do double else enum
 extends false final finally float for goto if implements import instanceof int interface long native new null package
 private protected public return short static strictfp super switch synchronized this throw throws transient true try
 var void volatile while"""
+_PRIMITIVES = "boolean byte char double float int long short"
 _WORD = r"(?:[^\W\d]|\$)[\w$\u0300-\u036f]*"
 _STRINGS = quoted('"""', multiline=True), quoted('"'), quoted("'")
 # `>>` stays two tokens, since it closes generics far more often than it shifts.
@@ -28,6 +30,108 @@ def lex(text: str) -> list[Token]:
     return tokens
 
 
+_GRAMMAR = Grammar(
+    soft_keywords="record sealed non permits yield when module open requires exports opens uses provides",
+    classes={
+        "LITERAL": "NUMBER STRING null true false",
+        "ATOM": "NAME LITERAL this super",
+        "VALUE": "ATOM GROUP ++ --",
+        "PRIMITIVE": _PRIMITIVES,
+        "TYPE": "NAME PRIMITIVE void var",
+        "FIRST": "VALUE new switch + - ! ~",  # What can start a value.
+        "INFIX": "/ % | ^ && || << <= == != instanceof",
+        "ASSIGN": "= += -= *= /= %= &= |= ^= <<=",
+        "MODIFIER": "public protected private static final abstract native transient volatile strictfp",
+        "KIND": "class interface enum",
+        "STATEMENT": "if for while do try return throw break continue assert case",
+        "START": "TOP GAP { {} ;",
+    },
+    carried="; , } . = && || +",
+    rewrites={
+        "'@' interface": "interface",
+        "'@' NAME ('.' NAME)*": "ANNOTATION",
+        "(NAME '.')* [NAME PRIMITIVE void] ('[' ']')* '.' class": "STRING",
+        "(?<=NAME) '.' [this super] (?!'(')": "",
+        "(?<='::') new | var (?![NAME KEYWORD])": "WORD",
+        "(?<='<' '?') super | (?<=',' '?') super": "extends",
+        "(non '-')? sealed (?=[MODIFIER KIND])": "abstract",
+        "record (?=NAME ['(' '<'])": "RECORD",
+        "permits (?=NAME | END) (?<=[NAME '>' GAP] .)": "implements",
+        "(?<=[START ':' ')' '}' else]) yield (?=[ATOM new switch '!'])": "return",
+        "(?<=[NAME ')' GAP]) when (?=[ATOM '!'] | (?<=NAME .) '(' .* '->')": "&&",
+    },
+    unchecked="START (open? module | [requires exports opens uses provides]) [NAME static] [NAME '.' ',']* [';' '{' END]",
+    impossible="""
+        # Operands in a row, unless they are a type and a name.
+        [ATOM '[]'] [LITERAL this super new PRIMITIVE void var MODIFIER KIND switch '!' '~']
+        [LITERAL this super] NAME
+        LITERAL GROUP
+        TYPE NAME [^'=' ';' ',' ':' ')' '()' '[]' '&&' '||' '?' '->' LAST]
+        [ASSIGN return throw new '!' '+' '==' '!=' '&&' '||'] TYPE NAME
+        NAME '()' [ATOM new PRIMITIVE STATEMENT MODIFIER]
+        [if while switch] / '(' TYPE NAME
+        [TOP else] NAME '()'? '{}'
+        # An operator without its operands.
+        [INFIX ASSIGN '+' '-' '!' '~' throw assert] [^FIRST PRIMITIVE final LAST ANNOTATION] (?<!'=' '{}')
+        [ASSIGN INFIX return throw '!' '+' '-'] [PRIMITIVE final] (?<!instanceof .) (?!'[]')
+        [^VALUE GAP '>'] [INFIX ASSIGN '.' '::']
+        [^VALUE GAP PRIMITIVE ANNOTATION '>' '?' '{'] ','
+        '.' [^NAME new super '*' '<' ANNOTATION LAST]
+        [OPENER ',' ':' ANNOTATION] [';' ':'] END
+        [',' ':'] [')' ']' ':']
+        [LITERAL this super] [ASSIGN '++' '--']
+        [NUMBER null true false] '.'
+        # A keyword in the wrong place.
+        [const goto '@']
+        NAME / '(' PRIMITIVE ')'
+        [volatile transient static final abstract native] NAME '()'
+        [^START ':' '()' else do '->'] STATEMENT
+        [^START] [else catch finally import]
+        [^START ANNOTATION '()'] package
+        [^START MODIFIER ANNOTATION default synchronized import '()' '(' ',' ':' instanceof] [MODIFIER KIND]
+        ['(' ','] [public protected private static abstract native transient volatile KIND]
+        [public protected private] [MODIFIER]* [public protected private]
+        static MODIFIER* static | final MODIFIER* final
+        [^NAME GAP '>' '?' '()'] [extends implements]
+        [^GAP '()' '[]'] throws
+        START [^MODIFIER KIND START ANNOTATION '<'] [^KIND RECORD '<' ',' '?' GAP]* NAME [extends implements]
+        [^for try GAP] / '(' .* ';'
+        '[' .* ';'
+        for / '(' [^';' ':']* ')'
+        # What must follow a keyword.
+        [if for while switch catch] [^'()']
+        try [^'()' '{}' END]
+        finally [^'{}' END]
+        [switch catch try] '()' [^'{}' LAST]
+        [if for while] '()' [INFIX ASSIGN CLOSER ',' '.' ':' throws]
+        [else do] [^FIRST STATEMENT synchronized LAST]
+        return [^FIRST PRIMITIVE LAST ';']
+        [break continue] (?! NAME? ';')
+        MODIFIER [^MODIFIER TYPE KIND RECORD ANNOTATION default synchronized '<' END] (?<!static '{}')
+        MODIFIER NAME ['=' ';' ',']
+        synchronized [^MODIFIER TYPE ANNOTATION '<' '()' END]
+        default [^MODIFIER TYPE FIRST ANNOTATION ':' '->' '<' END]
+        PRIMITIVE [^NAME ANNOTATION '[]' '...' ')' END]
+        void (?! NAME '()' | END)
+        var NAME [^'=' ':' ',' ')' END]
+        KIND (?! NAME ['{}' '<' extends implements END])
+        [extends implements throws instanceof] [^TYPE ANNOTATION final END]
+        new (?! NAME ('.' NAME)* ['()' '[]' '<' '.' END] | PRIMITIVE '[]' | [ANNOTATION '<' END])
+        super [^'()' '.' '::' END]
+        [import package] (?! static? NAME ('.' [NAME '*'])* (';' | '.' END))
+        # A label without its colon, and a colon without a label.
+        case [^':' '->']* [^',' ':' '->'] [END ';']
+        [TOP ';' '{' '{}'] [^case default assert '?' ':' START] [^case assert '?' ':' START]+ ':' END
+        [throws ANNOTATION MODIFIER] [NAME '()' '.' ',']* ':' END
+    """,
+    impossible_across="""
+        # A name where the keyword of a block belongs.
+        '}' NAME ('(' .* ')')? '{' END
+        [';' '{}'] NAME '(' [TYPE '.' '[' ']']* [INFIX '(' '!' '=' ':'] [^new switch '{']* ')' '{' END
+        '{' NAME '(' [TYPE '.' '[' ']']* [INFIX '!' '=' ':'] [^new switch '{']* ')' '{' END
+    """,
+)
+
 JAVA = Language(
     name="java",
     extensions=(".java",),
@@ -36,5 +140,9 @@ JAVA = Language(
     lex=lex,
     texts=(SLASH_COMMENTS, *_STRINGS),
     indent="    ",
+    grammar=_GRAMMAR,
+    endings=(";", ":"),
+    declarers=frozenset(f"class interface enum var void {_PRIMITIVES}".split()),
+    assignments=("=",),
     vendored_path=re.compile(r"(?i)(?:^|/)MavenWrapperDownloader\.java$"),
 )

@@ -3,7 +3,8 @@
 import re
 
 from stenocode.languages.definition import Language
-from stenocode.languages.interpolation import string_end
+from stenocode.languages.interpolation import field_end, string_end
+from stenocode.languages.outlines import Grammar
 from stenocode.languages.tokens import (
     C_NUMBER,
     COMMENT,
@@ -41,6 +42,9 @@ _PATTERN = token_pattern(
 # The bounds keep a long line full of slashes linear.
 _REGEX = re.compile(r"/(?:[^/\\\[\r\n]|\\[^\r\n]|\[(?:[^\]\\\r\n]|\\[^\r\n]){0,1000}+\]){1,2000}+/[a-z]*")
 _TEMPLATE_STOPS = re.compile(r"\\[\s\S]|\$\{|`")
+_IN_FIELD = re.compile(
+    rf"(?P<string>`)|[{{}}]|{quoted(chr(34))}|{quoted(chr(39))}|{SLASH_COMMENT}|(?<=[(,=:])\s?{_REGEX.pattern}"
+)
 _IN_TAG = re.compile(r"""/>|[>/]|"[^"]*"?|'[^']*'?""")
 _TEXT = re.compile(rf"([^\S\r\n]+)|({LINE_BREAK})|([^<>{{}}\r\n]+)")
 _TEXT_KINDS = {1: SPACE, 2: INNER_NEWLINE, 3: STRING}
@@ -126,6 +130,118 @@ def lex(text: str) -> list[Token]:
     return tokens
 
 
+def fields(string: str) -> list[tuple[int, int]]:
+    spans, position = [], 1
+    while string.startswith("`") and (match := _TEMPLATE_STOPS.search(string, position)):
+        position = match.end()
+        if match[0] == "${":
+            position = field_end(string, position, _IN_FIELD, lambda _: _TEMPLATE_STOPS)
+            spans.append((match.end(), position))
+    return spans
+
+
+_GRAMMAR = Grammar(
+    soft_keywords="get set as from using",
+    classes={
+        "LITERAL": "NUMBER STRING null true false this undefined",
+        "ATOM": "NAME LITERAL super",
+        "VALUE": "ATOM GROUP ++ --",
+        "PREFIX": "new typeof void delete await yield function class async ! ~",
+        "FIRST": "VALUE PREFIX import + - < #",  # What can start a value.
+        "INFIX": "/ % ** & | ^ && || ?? << >> >>> > <= >= == != === !== ? in instanceof of",
+        "ASSIGN": "= += -= *= /= %= **= &= |= ^= <<= >>= >>>= &&= ||= ??=",
+        "DECLARER": "const let var",
+        "STATEMENT": "if for while do switch try return throw break continue debugger with case",
+        "START": "TOP GAP { {} ;",
+    },
+    carried="; , } . ?. = && || ?",
+    rewrites={
+        # Any keyword can name a property or a method, and some can name a variable.
+        "(?<=['.' '?.' '#' as]) KEYWORD | (?<=['{' ',' GAP]) KEYWORD (?=':' | as) | (?<=[static get set]) KEYWORD (?='(')"
+        "| (?![if for while switch catch function]) KEYWORD (?='(' [^'(' ')']* ')' '{') (?<=[START ',' async '*'] .)"
+        "| default (?=[',' '}']) | (?<![NAME CLOSER GAP]) of | async (?![NAME KEYWORD '(' '[' '*' '#' STRING])": "WORD",
+        "(?<=[START ',' static]) [get set] (?=[NAME STRING '#'] | '[' .* ']' '(' .* '{')": "static",
+        "(?<=[START '(' await]) using (?=NAME)": "const",
+        "(?<=['{' ',' GAP]) [NAME STRING] as [NAME STRING] | (?<=[import export ',']) '*' (as NAME)?": "WORD",
+        "from STRING with?": "SOURCE",
+    },
+    # JSX: tags, their attributes, and text beside code.
+    unchecked="""
+        ['</' '/>'] | [^NAME NUMBER ')' ']'] '<' | GAP '>' | STRING '{' | '}' STRING
+        GAP [NAME KEYWORD '-' ':']+ ('=' STRING | '=' '{' .* '}')? ('>' [END STRING '{'] | [NAME KEYWORD '-']+ '=' [STRING '{'])
+        GAP [class for] '=' [STRING '{']
+    """,
+    impossible="""
+        # Two operands in a row. A string after a name may be a tagged template.
+        [ATOM '[]'] [NAME NUMBER null true false this undefined super PREFIX DECLARER STATEMENT]
+        [NAME '[]'] '()' [NAME NUMBER null true false this undefined super PREFIX DECLARER STATEMENT]
+        LITERAL ['{}' '()']
+        [NUMBER null true false this] STRING
+        [^class extends '.' GAP] NAME '{}'
+        [TOP ASSIGN INFIX else return '(' ':'] NAME '()' '{}'
+        ['(' '['] .* ',' NAME '()' '{}'
+        # An operator without its operands.
+        [INFIX ASSIGN new typeof void delete await throw case extends '=>' '...' '+' '-' '!' '~' '<'] [^FIRST LAST]
+        [^VALUE GAP] [INFIX ASSIGN '.' '?.' '=>'] (?<![import new] '.')
+        [^VALUE GAP '[' ','] ','
+        ['.' '#'] [^NAME LAST]
+        [OPENER ',' ':' '*'] [';' ':'] END
+        ':' [')' ']' ',' ':']
+        LITERAL [ASSIGN '=>' '++' '--']
+        [void typeof delete new '!'] NAME ASSIGN
+        [null true false undefined] ['.' '[]']
+        # A statement's keyword in the wrong place.
+        [^START ':' '()' else do] STATEMENT
+        [^START ':' '()' else do '(' export] DECLARER
+        [^START] [else catch finally export]
+        [^START ':' export] default
+        [^START] static
+        [^VALUE GAP class] extends
+        [^class] NAME extends (?<!GAP . .)
+        START [^import export START] [^START]* SOURCE
+        [^for await GAP] / '(' (DECLARER | .* ';')
+        [^for await GAP] / OPENER [^for]* of
+        '[' .* ';'
+        for / '(' [^';' in of]* ')'
+        # What must follow a keyword.
+        [if while switch with] [^'()']
+        for [^'()' await]
+        catch [^'()' '{}' END]
+        [try finally] [^'{}' END]
+        [switch catch] '()' [^'{}' LAST]
+        [if while for] '()' [INFIX ASSIGN CLOSER ',' '.' ':' '=>']
+        do '()'
+        [else do] [^FIRST STATEMENT var LAST]
+        [return yield] [^FIRST LAST CLOSER ';' '*' ',']
+        [break continue debugger] NAME? [^NAME END ';' '}']
+        DECLARER [^NAME '[]' '{}' END]
+        DECLARER NAME [^'=' ',' ';' '}' in of END]
+        const NAME [',' ';']
+        function (?! '*'? NAME? ('()' ['{}' LAST] | END))
+        class (?! NAME? ['{}' extends END])
+        new [^NAME this class function '()' '.' END]
+        async (?! function | '*' | '#' | [NAME STRING '[]']? '()' | NAME '=>')
+        static (?! [async static '*' '#' '{}' '[]' STRING] | NAME ['()' '=' ';' END])
+        super [^'()' '[]' '.' END]
+        import [^NAME STRING '{}' '()' '.' END]
+        import NAME [^SOURCE ',' END]
+        export [^DECLARER NAME default function class async '{}' END]
+        export NAME [^SOURCE ',' END]
+        [^export] default [^':']
+        # A label without its colon, and a colon without a label.
+        case [^':']* [END ';']
+        [TOP ';' '{}'] [^case '?' ':' START ','] [^case '?' ':' START ',']+ ':' END
+        [DECLARER return throw] [^case '?' ';']* ':' END
+        ['{' GAP] [NAME '.' '[]' this]+ ASSIGN [^case '?' ';' ',']* ':' END
+        '{' [NAME '.' '[]' '()' this]* '()' ':' END
+    """,
+    impossible_across="""
+        # A name where the keyword of a block belongs.
+        '}' NAME ('(' .* ')')? '{' END
+        START NAME '(' NAME? [INFIX LITERAL typeof '.' '!' '<'] ([^'(' ')'] | '(' [^'(' ')']* ')')* ')' '{'
+    """,
+)
+
 JAVASCRIPT = Language(
     name="javascript",
     aliases=("js", "jsx", "javascriptreact", "javascript.jsx", "node", "ojs"),
@@ -140,6 +256,11 @@ JAVASCRIPT = Language(
         *(quoted(quote, quote == "`") for quote in "`\"'"),
     ),
     indent="  ",
+    grammar=_GRAMMAR,
+    fields=fields,
+    endings=(";", ":"),
+    declarers=frozenset("const let var function class".split()),
+    assignments=("=",),
     has_markup=True,
     vendored_path=re.compile(
         r"(?i)(?:^|/)(?:(?:jquery(?:[.-]ui)?|modernizr|mathjax|html5shiv)(?:[.-]\d[\d.]*)?"

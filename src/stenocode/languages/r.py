@@ -3,6 +3,7 @@
 import re
 
 from stenocode.languages.definition import Language
+from stenocode.languages.outlines import Grammar
 from stenocode.languages.tokens import HASH_COMMENTS, STRING, Token, quoted, scan, token_pattern
 
 _KEYWORDS = """break else FALSE for function if in Inf NA NA_character_ NA_complex_ NA_integer_ NA_real_ NaN next NULL
@@ -33,6 +34,43 @@ def lex(text: str) -> list[Token]:
     return tokens
 
 
+_GRAMMAR = Grammar(
+    classes={
+        "CONSTANT": "TRUE FALSE NULL NA NaN Inf NA_character_ NA_complex_ NA_integer_ NA_real_ NUMBER",
+        "ATOM": "NAME STRING CONSTANT break next",
+        "VALUE": "ATOM GROUP",
+        "PREFIX": r"function if for while repeat ! \ ",
+        "FIRST": "ATOM PREFIX () {} + - ~ ?",  # What can start a value.
+        "INFIX": "<- <<- -> ->> := |> && || & | < > <= >= == != * / ^ : SIGN",
+    },
+    carried=", <- |> && ||",
+    rewrites={"['.' '..' '...' '_'] NUMBER?": "WORD", "'*' '*'": "^"},
+    impossible="""
+        # Two operands in a row.
+        [ATOM '[]' '{}'] [ATOM PREFIX '{}']
+        [NAME STRING '[]'] '()' [ATOM PREFIX '{}']
+        [CONSTANT break next] '()'
+        # An operator without its operands.
+        [INFIX else in repeat '+' '-' '!' '~'] [^FIRST LAST]
+        '=' [^FIRST LAST ',' ')' ']']
+        [^VALUE GAP] [INFIX else '=' '$' '@' '::' ':::']
+        ['$' '@' '::' ':::'] [^NAME STRING '()' LAST]
+        [CONSTANT break next] ['<-' '<<-' '$' '::']
+        [CONSTANT break next] '=' (?<!NULL .)
+        [INFIX '='] [for while repeat]
+        # What must come with a keyword.
+        [function if for while] [^'()']
+        [function if for while] '()' [^FIRST LAST]
+        [TOP '(' '[' ','] [^if GAP]* else
+        for / '(' (?! NAME in | NAME? END)
+        [^for GAP] / OPENER .* in
+        [^NAME GAP] in
+        [TOP '{'] .* in
+        [if while] / '(' .* [',' '=']
+        function / '(' (.* ',')? (?! NAME ['=' ',' ')' END] | STRING) [^')' END]
+    """,
+)
+
 R = Language(
     name="r",
     aliases=("ir", "rscript", "webr"),
@@ -43,6 +81,8 @@ R = Language(
     texts=(HASH_COMMENTS, r""""(?<=\b[rR]")-*+[(\[{][\s\S]*?(?:[)\]}]-{0,20}"|\Z)""", *_STRINGS),
     indent="  ",
     pipes=("%>%", "|>", "+"),
+    grammar=_GRAMMAR,
+    assignments=("<-", "<<-", "="),
     has_dots_in_words=True,
     name_quote="`",
     raw_string=re.compile(_RAW),
