@@ -60,12 +60,16 @@ _GRAMMAR = Grammar(
         "(?<=[START ':' ')' '}' else]) yield (?=[ATOM new switch '!'])": "return",
         "(?<=[NAME ')' GAP]) when (?=[ATOM '!'] | (?<=NAME .) '(' .* '->')": "&&",
     },
-    unchecked="START (open? module | [requires exports opens uses provides]) [NAME static] [NAME '.' ',']* [';' '{' END]",
+    unchecked="""
+        # The declaration of a module.
+        START (open? module | [requires exports opens uses provides]) [NAME static] [NAME '.' ',']* [';' '{' END]
+    """,
     impossible="""
         # Operands in a row, unless they are a type and a name.
         [ATOM '[]'] [LITERAL this super new PRIMITIVE void var MODIFIER KIND switch '!' '~']
         [LITERAL this super] NAME
-        LITERAL GROUP
+        LITERAL GROUP | [this super] '()'? '{}'
+        [assert if while switch] / '(' [^'<']* ','
         TYPE NAME [^'=' ';' ',' ':' ')' '()' '[]' '&&' '||' '?' '->' LAST]
         [ASSIGN return throw new '!' '+' '==' '!=' '&&' '||'] TYPE NAME
         NAME '()' [ATOM new PRIMITIVE STATEMENT MODIFIER]
@@ -77,7 +81,7 @@ _GRAMMAR = Grammar(
         [^VALUE GAP '>'] [INFIX ASSIGN '.' '::']
         [^VALUE GAP PRIMITIVE ANNOTATION '>' '?' '{'] ','
         '.' [^NAME new super '*' '<' ANNOTATION LAST]
-        [OPENER ',' ':' ANNOTATION] [';' ':'] END
+        [OPENER ',' ':'] [';' ':'] END
         [',' ':'] [')' ']' ':']
         [LITERAL this super] [ASSIGN '++' '--']
         [NUMBER null true false] '.'

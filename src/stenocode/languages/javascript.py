@@ -147,7 +147,7 @@ _GRAMMAR = Grammar(
         "ATOM": "NAME LITERAL super",
         "VALUE": "ATOM GROUP ++ --",
         "PREFIX": "new typeof void delete await yield function class async ! ~",
-        "FIRST": "VALUE PREFIX import + - < #",  # What can start a value.
+        "FIRST": "VALUE PREFIX import + - <",  # What can start a value.
         "INFIX": "/ % ** & | ^ && || ?? << >> >>> > <= >= == != === !== ? in instanceof of",
         "ASSIGN": "= += -= *= /= %= **= &= |= ^= <<= >>= >>>= &&= ||= ??=",
         "DECLARER": "const let var",
@@ -156,35 +156,39 @@ _GRAMMAR = Grammar(
     },
     carried="; , } . ?. = && || ?",
     rewrites={
+        """
         # Any keyword can name a property or a method, and some can name a variable.
-        "(?<=['.' '?.' '#' as]) KEYWORD | (?<=['{' ',' GAP]) KEYWORD (?=':' | as) | (?<=[static get set]) KEYWORD (?='(')"
-        "| (?![if for while switch catch function]) KEYWORD (?='(' [^'(' ')']* ')' '{') (?<=[START ',' async '*'] .)"
-        "| default (?=[',' '}']) | (?<![NAME CLOSER GAP]) of | async (?![NAME KEYWORD '(' '[' '*' '#' STRING])": "WORD",
-        "(?<=[START ',' static]) [get set] (?=[NAME STRING '#'] | '[' .* ']' '(' .* '{')": "static",
+        '#' [NAME KEYWORD] | (?<=['.' '?.' as]) KEYWORD | (?<=['{' ',' GAP]) KEYWORD (?=[':' as])
+        (?<=[START ',' async '*']) (?![if for while switch catch function]) KEYWORD (?='(' [^'(' ')']* ')' '{')
+        (?<=[static get set]) KEYWORD (?='(') | default (?=[',' '}']) | (?<![NAME CLOSER GAP]) of
+        (?<=function) async | async (?![NAME KEYWORD '(' '[' '*' '#' STRING])
+        """: "WORD",
+        "(?<=[START ',' static]) [get set] (?=[NAME STRING] | '[' .* ']' '(' .* '{')": "ACCESSOR",
         "(?<=[START '(' await]) using (?=NAME)": "const",
-        "(?<=['{' ',' GAP]) [NAME STRING] as [NAME STRING] | (?<=[import export ',']) '*' (as NAME)?": "WORD",
+        "(?<=['{' ',' GAP]) [NAME STRING] as [NAME STRING] | '*' as NAME | (?<=export) '*'": "WORD",
         "from STRING with?": "SOURCE",
     },
-    # JSX: tags, their attributes, and text beside code.
     unchecked="""
-        ['</' '/>'] | [^NAME NUMBER ')' ']'] '<' | GAP '>' | STRING '{' | '}' STRING
-        GAP [NAME KEYWORD '-' ':']+ ('=' STRING | '=' '{' .* '}')? ('>' [END STRING '{'] | [NAME KEYWORD '-']+ '=' [STRING '{'])
-        GAP [class for] '=' [STRING '{']
+        # JSX: tags, text beside code, and attributes.
+        ['</' '/>'] | ([^NAME NUMBER KEYWORD ')' ']'] | [return default yield]) '<'
+        GAP '>' | STRING '{' | '}' STRING
+        GAP [NAME KEYWORD '-' ':']+ ('=' STRING | '=' '{' .* '}')? '>' [END STRING '{']
+        GAP ([NAME KEYWORD '-' ':']+ ('=' STRING | '=' '{' .* '}') [NAME KEYWORD] | [class for] '=' [STRING '{'])
     """,
     impossible="""
         # Two operands in a row. A string after a name may be a tagged template.
-        [ATOM '[]'] [NAME NUMBER null true false this undefined super PREFIX DECLARER STATEMENT]
-        [NAME '[]'] '()' [NAME NUMBER null true false this undefined super PREFIX DECLARER STATEMENT]
-        LITERAL ['{}' '()']
+        [ATOM '[]'] [ATOM PREFIX DECLARER STATEMENT] (?<!STRING)
+        [NAME '[]'] '()' [ATOM PREFIX DECLARER STATEMENT] (?<!STRING)
+        LITERAL ['{}' '()'] (?<!STRING '()') (?<!new this '()')
         [NUMBER null true false this] STRING
         [^class extends '.' GAP] NAME '{}'
         [TOP ASSIGN INFIX else return '(' ':'] NAME '()' '{}'
         ['(' '['] .* ',' NAME '()' '{}'
         # An operator without its operands.
-        [INFIX ASSIGN new typeof void delete await throw case extends '=>' '...' '+' '-' '!' '~' '<'] [^FIRST LAST]
+        [INFIX ASSIGN typeof void delete await throw case extends '=>' '...' '+' '-' '!' '~' '<'] [^FIRST LAST]
         [^VALUE GAP] [INFIX ASSIGN '.' '?.' '=>'] (?<![import new] '.')
         [^VALUE GAP '[' ','] ','
-        ['.' '#'] [^NAME LAST]
+        '.' [^NAME LAST]
         [OPENER ',' ':' '*'] [';' ':'] END
         ':' [')' ']' ',' ':']
         LITERAL [ASSIGN '=>' '++' '--']
@@ -210,7 +214,7 @@ _GRAMMAR = Grammar(
         [try finally] [^'{}' END]
         [switch catch] '()' [^'{}' LAST]
         [if while for] '()' [INFIX ASSIGN CLOSER ',' '.' ':' '=>']
-        do '()'
+        do '()' | [new else] / '(' ')'
         [else do] [^FIRST STATEMENT var LAST]
         [return yield] [^FIRST LAST CLOSER ';' '*' ',']
         [break continue debugger] NAME? [^NAME END ';' '}']
@@ -220,8 +224,9 @@ _GRAMMAR = Grammar(
         function (?! '*'? NAME? ('()' ['{}' LAST] | END))
         class (?! NAME? ['{}' extends END])
         new [^NAME this class function '()' '.' END]
-        async (?! function | '*' | '#' | [NAME STRING '[]']? '()' | NAME '=>')
-        static (?! [async static '*' '#' '{}' '[]' STRING] | NAME ['()' '=' ';' END])
+        async (?! function | '*' | [NAME STRING '[]']? '()' | NAME '=>')
+        static (?! [async ACCESSOR '*' '{}' '[]' STRING] | NAME ['()' '=' ';' END])
+        ACCESSOR (?! [NAME STRING '[]'] '()')
         super [^'()' '[]' '.' END]
         import [^NAME STRING '{}' '()' '.' END]
         import NAME [^SOURCE ',' END]
@@ -229,7 +234,7 @@ _GRAMMAR = Grammar(
         export NAME [^SOURCE ',' END]
         [^export] default [^':']
         # A label without its colon, and a colon without a label.
-        case [^':']* [END ';']
+        case [^':']* (VALUE END | ';')
         [TOP ';' '{}'] [^case '?' ':' START ','] [^case '?' ':' START ',']+ ':' END
         [DECLARER return throw] [^case '?' ';']* ':' END
         ['{' GAP] [NAME '.' '[]' this]+ ASSIGN [^case '?' ';' ',']* ':' END

@@ -10,7 +10,7 @@ classes there are NAME, KEYWORD, STRING, NUMBER, SIGN (one that no pattern spell
     MORE   the end of what is seen of something that must go on
 
 Each level of brackets is searched by itself, with the brackets inside it shrunk to '()', '[]' and '{}'. The symbol
-before a level's bracket stands before a slash, which nothing else matches. So `if (a[i] &&` has these levels:
+before a level's bracket stands before a slash, which only a slash matches. So `if (a[i] &&` has these levels:
 
     TOP if '()' MORE
     if / '(' NAME '[]' '&&' END

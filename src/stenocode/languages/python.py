@@ -24,9 +24,7 @@ _PATTERN = token_pattern(
 _TEXT = re.compile(r"\\N\{[^{}]*\}|\\[^{]|\{\{?")
 _RAW_TEXT = re.compile(r"\{\{?")
 _SPEC = re.compile(r"\\N\{[^{}]*\}|[{}]")
-_IN_FIELD = re.compile(
-    rf"(?P<string>(?<!\w){_FORMATTED}|{'|'.join(_QUOTES)})|[=!<>]=|(?P<end>[=!:])|[()\[\]{{}}]|#.*(?=\n)"
-)
+_IN_FIELD = re.compile(rf"(?P<string>(?<!\w){_FORMATTED}|{'|'.join(_QUOTES)})|[=!<>]=|(?P<end>[=!:])|[()\[\]{{}}]|#.*")
 
 
 @cache
@@ -83,7 +81,8 @@ _GRAMMAR = Grammar(
         r"'\' END": "MORE",
         "not in | is not": "==",
         "(?<=from) ['.' '...']+ NAME?": "WORD",
-        "(?<=TOP) [match case] (?= [ATOM '{' not await] | ['(' '[' '-' '*'] .* ':' END | '(' .* ')' ':')": "MATCHING",
+        "(?<=TOP) [match case] (?=[ATOM '{' not await] | ['(' '[' '-' '*'] .* ':' [END SIMPLE])": "MATCHING",
+        "(?<=TOP) case (?=['(' '['] .* (CLOSER ':' | [if as] .* ':'))": "MATCHING",
         "(?<=TOP) type NAME (?=['=' '['])": "WORD",
         "(?<=START) print (?=[NAME STRING])": "assert",  # Python 2.
     },
@@ -93,7 +92,8 @@ _GRAMMAR = Grammar(
         [NAME NUMBER CONSTANT GROUP] STRING
         [NUMBER CONSTANT] '()'
         # An operator without its operands.
-        [INFIX UPDATE and or in not if elif while with assert del await '=' ':=' '->' '+' '-' '~' '**' '@'] [^FIRST LAST]
+        [INFIX UPDATE '=' ':=' '->' '+' '-' '~' '**' '@'] [^FIRST LAST]
+        [and or in not if elif while with assert del await] [^FIRST LAST]
         ['*' '/'] [^FIRST LAST ',' ')' ':' ';']
         [OPENER ','] ','
         [INFIX await '+' '-' '*' '/' '@'] [not lambda yield]

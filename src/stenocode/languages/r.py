@@ -45,11 +45,11 @@ _GRAMMAR = Grammar(
     },
     carried=", <- |> && ||",
     rewrites={"['.' '..' '...' '_'] NUMBER?": "WORD", "'*' '*'": "^"},
-    impossible="""
+    impossible=r"""
         # Two operands in a row.
         [ATOM '[]' '{}'] [ATOM PREFIX '{}']
         [NAME STRING '[]'] '()' [ATOM PREFIX '{}']
-        [CONSTANT break next] '()'
+        CONSTANT '()'
         # An operator without its operands.
         [INFIX else in repeat '+' '-' '!' '~'] [^FIRST LAST]
         '=' [^FIRST LAST ',' ')' ']']
@@ -58,13 +58,14 @@ _GRAMMAR = Grammar(
         [CONSTANT break next] ['<-' '<<-' '$' '::']
         [CONSTANT break next] '=' (?<!NULL .)
         [INFIX '='] [for while repeat]
+        [^VALUE GAP function '\'] / '(' (')' | .* ',')
         # What must come with a keyword.
         [function if for while] [^'()']
         [function if for while] '()' [^FIRST LAST]
         [TOP '(' '[' ','] [^if GAP]* else
-        for / '(' (?! NAME in | NAME? END)
+        for / '(' (?! [NAME STRING] in | NAME? END)
         [^for GAP] / OPENER .* in
-        [^NAME GAP] in
+        [^NAME STRING GAP] in
         [TOP '{'] .* in
         [if while] / '(' .* [',' '=']
         function / '(' (.* ',')? (?! NAME ['=' ',' ')' END] | STRING) [^')' END]
