@@ -83,7 +83,8 @@ public sealed interface I<J extends K & L> permits M, N {
   enum R {
     S(1) {
     },
-    T;
+    T,
+    ;
   }
   default <U> void v(final List<? super U> w)
       throws X

@@ -61,7 +61,8 @@ _GRAMMAR = Grammar(
         "(?<=[NAME ')' GAP]) when (?=[ATOM '!'] | (?<=NAME .) '(' .* '->')": "&&",
     },
     unchecked="""
-        # The declaration of a module.
+        # The end of an enum's constants, and the declaration of a module.
+        ^ GAP '{' (GAP ',')? ';' END
         START (open? module | [requires exports opens uses provides]) [NAME static] [NAME '.' ',']* [';' '{' END]
     """,
     impossible="""
