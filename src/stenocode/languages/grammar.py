@@ -19,7 +19,8 @@ class _Checker:
         self._rewrites = [(alphabet.compile(old), spell(new)) for old, new in grammar.rewrites.items()]
         self._unchecked, self._impossible = alphabet.compile(grammar.unchecked), alphabet.compile(grammar.impossible)
         self._impossible_across = alphabet.compile(grammar.impossible_across)
-        self._top, self._gap, self._end, self._more, self._word, self._sign = spell("TOP GAP END MORE WORD SIGN")
+        self._top, self._gap, self._end, self._more = map(spell, ("TOP", "GAP", "END", "MORE"))
+        self._word, self._sign = spell("WORD"), spell("SIGN")
         self._brackets = re.compile(f"({alphabet.compile('[OPENER CLOSER]').pattern})")
         self._groups = dict(zip(spell("OPENER"), spell("GROUP"), strict=True))
         self._closed = dict(zip(spell("CLOSER"), spell("GROUP"), strict=True))
