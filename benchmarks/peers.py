@@ -11,11 +11,10 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from stenocode.release.assembly import WEIGHTS
 
 from stenocode import settings
 from stenocode.bundles import lineage, local_models
-from stenocode.bundles.manifest import read_manifest
+from stenocode.bundles.manifest import WEIGHTS, read_manifest
 from stenocode.corpus.build import build
 from stenocode.datasets import cases, documents
 from stenocode.datasets.abbreviations import SetRule
