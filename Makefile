@@ -4,7 +4,7 @@ BIN := .venv/bin
 export STENO_HOME ?= $(CURDIR)
 export REPO
 
-.PHONY: run test lint bench vsix test-vscode
+.PHONY: run test lint bench rankers vsix test-vscode
 
 run: .venv/.runtime
 	@$(BIN)/steno personalize "$$REPO"
@@ -21,6 +21,10 @@ lint: .venv/.dev
 # Needs a model: run `make run` first. CODE names real code to time on; the default is what is installed in .venv.
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.run $(CODE)
+
+# Needs Debian's apt, and the default base model: run `make run` first. It rewrites src/stenocode/engine/shipped.
+rankers: .venv/.dev
+	OMP_NUM_THREADS=1 $(BIN)/python -m tools.ship_rankers "$$STENO_HOME/cache/source-packages"
 
 vsix:
 	cd infra/vscode && npm ci && npm run package

@@ -35,7 +35,7 @@ from stenocode.text_tables import columns
 _REPOSITORY_LINES = (10_000, 100_000, 1_000_000)
 _FILE_LINES = (50, 20_000)
 _TYPED_FILES = 3
-_REQUESTS = {"letters": 50, "shorthand": 25, "complete": 25, "suggest": 10}  # At most, per file.
+_REQUESTS = {"hurried": 50, "letters": 50, "shorthand": 25, "complete": 25, "suggest": 10}  # At most, per file.
 _PACKAGES = ("mlflow", "prefect", "torch")
 _CROWDED = "x = " + " + ".join(["s.r(n)"] * 10)
 
@@ -67,7 +67,7 @@ def _requests(repo: Path, names: set[str], tails: list[Document]) -> tuple[dict[
             typed = cases.typing_down(tail, task, count, words).select("before", "typed").rows()
             for number, (before, text) in enumerate(typed):
                 row = {"kind": task if number else "new file", "path": path, "offset": len(start + before)}
-                line = {"task": "expand", "mode": task, "line": text, "typed": ""}
+                line = {"task": "expand", "mode": LINE_TASKS.get(task), "line": text, "typed": ""}
                 rows.append(row | (line if task in LINE_TASKS else {"task": task, "typed": text}))
     crowded = {"kind": "30 abbreviations", "task": "expand", "mode": "shorthand", "line": _CROWDED, "typed": ""}
     return texts, [*rows, rows[-1] | crowded | {"offset": texts[path].rfind("\n", 0, rows[-1]["offset"]) + 1}]

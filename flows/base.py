@@ -20,12 +20,16 @@ def make_base(
     if (result := versions.find_unchanged(BASE, tags, snapshot)) is None:
         if champion := versions.find_champion(BASE):
             base.refuse_outage(snapshot, champion)
-        files = base.select(snapshot)
+        files = base.select(snapshot, options.is_starter)
         backbone = base.export(base.prepare_backbone(recipe, files))
-        rankers = base.fit(files, backbone, options)
-        trial_counts = base.count(files, options.abbreviations, champion, held_out_too=False)
-        figures = base.evaluate(files, backbone, rankers, trial_counts)
-        counts = base.count(files, options.abbreviations, champion, held_out_too=True)
+        rankers = base.fit(files, backbone, recipe, options)
+        if options.is_starter:
+            counts = trial_counts = base.count(files, options.abbreviations, champion, held_out_too=True)
+            figures = base.leave_unmeasured()
+        else:
+            trial_counts = base.count(files, options.abbreviations, champion, held_out_too=False)
+            figures = base.evaluate(files, backbone, rankers, trial_counts)
+            counts = base.count(files, options.abbreviations, champion, held_out_too=True)
         parts = [backbone, rankers, counts]
         bundle = base.assemble(snapshot, files, parts, figures, recipe, options, request(sources, crawl))
         result = versions.register(bundle, base.judge(snapshot, files, trial_counts, bundle), tags)

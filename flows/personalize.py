@@ -114,4 +114,4 @@ def _base() -> Path:
             progress.say(f"There is no base model yet, so the one in {config.path()} is built first.")
             return Path(make_base(chosen.sources, chosen.crawl, chosen.recipe, Options(effort=chosen.effort))["bundle"])
         progress.say("There is no base model yet, so one is built from Python's standard library.")
-        return Path(make_base([starter_source()], None, Recipe(), Options())["bundle"])
+        return Path(make_base([starter_source()], None, Recipe(), Options(is_starter=True))["bundle"])

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 
@@ -105,6 +106,8 @@ def test_a_clone_finds_the_model_and_it_knows_every_file(built, repository, tmp_
     assert completed[0]["text"] == "feed_the_okapi"
     expanded = steno(built[0], "expand", "fto(of)", "--mode", "shorthand", "--repo", repository.as_uri())
     assert expanded.stdout == "feed_the_okapi(okapi_food)\n"
+    expanded = steno(built[0], "expand", "x=feedtheok(okapif", "--mode", "free", "--repo", repository.as_uri())
+    assert expanded.stdout == "x = feed_the_okapi(okapi_food)\n"
     assert "feed_the_okapi" not in steno(built[0], "complete", "x = feed_t", "-k", 40).stdout
 
 
@@ -131,6 +134,9 @@ def test_the_mlflow_model_answers_like_the_engine_without_torch_or_prefect(built
     expected = [
         [{"text": c.text, "probability": pytest.approx(c.probability, abs=0.02)} for c in each] for each in wanted
     ]
+    for rows, found in zip(expected[:2], wanted[:2], strict=True):  # The expansions.
+        for row, candidate in zip(rows, found, strict=True):
+            row["doubts"] = json.loads(json.dumps([asdict(doubt) for doubt in candidate.doubts]))
     assert json.loads(done.stdout) == [expected, expected]
 
 

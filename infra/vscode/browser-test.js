@@ -128,6 +128,12 @@ async function test(page, project, LINE, TYPED) {
   await press("Shift+Alt+j");
   await expect("shorthand", last(2), [`    ${LINE}`, ""]);
 
+  await press("Control+End", "Control+Enter", "Shift+Home");
+  await type("wh am");
+  await press("Alt+j");
+  await type("pass");
+  await expect("a colon that was added", last(2), ["while amount:", "    pass"]);
+
   await startFunction();
   await type("return self.");
   await expect("suggestion", ghost, "ledger_total(amount, currency)");

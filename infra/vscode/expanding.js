@@ -1,7 +1,7 @@
 // The expand and cycle keys. They take turns, and each line is read as it would have stood had every answer come at once.
 const vscode = require("vscode");
 const { Anchor, editsInTurn, inTurn, isTouched, linesOf, replace } = require("./edits");
-const { Opening, emptyIfLeftBlank, indentOf, layOut } = require("./opening");
+const { Opening, emptyIfLeftBlank, indentBelow, indentOf, layOut } = require("./opening");
 
 const answersInTurn = inTurn();
 const waiting = new Set(); // The presses that have no answer yet.
@@ -28,7 +28,11 @@ class Press {
       const edit = await ask();
       if (!edit) return;
       const [old, text] = [edit.old.trim(), edit.text.trim()];
-      if (!(await editsInTurn(() => replace(this.document, () => rewritten(edit.anchor(), old, text), isOwnStep)))) return;
+      const plan = () => {
+        const own = rewritten(edit.anchor(), old, text);
+        return own.length && edit.below ? [...own, ...edit.below()] : own;
+      };
+      if (!(await editsInTurn(() => replace(this.document, plan, isOwnStep)))) return;
       for (const later of waiting) {
         const row = later.earlier.get(this) - edit.up;
         if (row >= 0) later.lines[row] = later.lines[row].replace(old, () => text);
@@ -75,7 +79,7 @@ function expandAbove(editor, request, mode) {
   const settled = Opening.settled(document, lines);
   const answers = openings.map(([row, opening]) => {
     const press = new Press(document, [...settled], row);
-    const lineBreak = new Anchor(document, document.lineAt(row).range.end);
+    const [lineBreak, end] = [row, row + 1].map((at) => new Anchor(document, document.lineAt(at).range.end));
 
     async function ask() {
       await opening.done;
@@ -85,9 +89,12 @@ function expandAbove(editor, request, mode) {
       const old = press.lines[row].split("\n", 1)[0];
       const atKey = { text: press.lines.join("\n"), line: [...press.lines.slice(0, row), ""].join("\n").split("\n").length - 1 };
       const result = await request("stenocode/expand", { ...press.here, mode, advance: false, atKey });
-      return result && { anchor, old, text: result.newText, up: 0 };
+      // Only a colon or a brace that free typing has added was not there to be laid out at the key.
+      const opensBlock = result?.indent && result.newText.trimEnd().at(-1) !== old.trimEnd().at(-1);
+      const below = opensBlock && (() => indentBelow(document, lineBreak.line.lineNumber, end.line.lineNumber, step));
+      return result && { anchor, old, text: result.newText, up: 0, below };
     }
-    return press.answer(ask, [lineBreak], () => isTouched(document, press.version));
+    return press.answer(ask, [lineBreak, end], () => isTouched(document, press.version));
   });
   return Promise.all(answers);
 }

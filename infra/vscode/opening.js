@@ -129,6 +129,15 @@ function reindented(row, given, wanted) {
   return [row, kept, given.length, wanted.slice(kept)];
 }
 
+/** The edits that put the rows after `row`, up to `last`, one step deeper, unless they are deeper already. */
+function indentBelow(document, row, last, step) {
+  const lines = linesOf(document);
+  const own = indentOf(lines[row]);
+  const rows = Array.from({ length: last - row }, (_, index) => row + 1 + index).filter((at) => lines[at] || at === last);
+  if (!rows.length || indentOf(lines[rows[0]]) !== own) return [];
+  return rows.filter((at) => lines[at].startsWith(own)).map((at) => [new vscode.Range(at, own.length, at, own.length), step]);
+}
+
 /** One of several cursors has been pushed past the closing brackets at the document's end. */
 function takeCursorBack(editor) {
   const last = editor.document.lineCount - 1;
@@ -160,4 +169,4 @@ function emptyIfLeftBlank(document, row) {
   });
 }
 
-module.exports = { Opening, emptyIfLeftBlank, indentOf, layOut };
+module.exports = { Opening, emptyIfLeftBlank, indentBelow, indentOf, layOut };

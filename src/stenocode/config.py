@@ -11,6 +11,7 @@ from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
 
 from stenocode import settings
+from stenocode.bundles.backbones import DEFAULT_BACKBONE
 from stenocode.decoding import decode
 from stenocode.errors import StenoError
 from stenocode.repos import credentials, identity
@@ -71,7 +72,7 @@ class Base(_Table):
     github: list[str] = []
     orgs: list[str] = []
     limit: Count | None = None
-    backbone: str = recipe.DEFAULT_BACKBONE
+    backbone: str = DEFAULT_BACKBONE
     budget: Minutes | None = None
     effort: Count | None = None
 

@@ -5,11 +5,12 @@ from statistics import mean
 
 from stenocode.datasets import typists
 from stenocode.datasets.code_lines import code_rows
+from stenocode.datasets.habits import HABITS
 from stenocode.languages import named
 from stenocode.languages.tokens import WORD
 from tests import projects, varied_code
 
-FLOORS = {"letters": 0.95, "shorthand": 0.93, "complete": 0.75}
+FLOORS = {"letters": 0.95, "shorthand": 0.93, "free": 0.9, "complete": 0.75}
 UNSEEN = [
     *(("python", "py", varied_code.module(package, "unseen")) for package in ("harbours", "signals")),
     *(
@@ -34,6 +35,9 @@ def cases(abbreviations):
             ):
                 if (typed := typists.type_line(row.tokens, typist)) != row.text:
                     yield task, name, extension, above, typed, row.text
+            is_known = (known | language.keywords).__contains__
+            typed = HABITS["hurried"].type_line(row.tokens, language, is_known, row.text)
+            yield "free", name, extension, above, typed, row.text
             places = [at for at, (kind, word) in enumerate(row.tokens) if kind == WORD and len(word) > 2]
             for at in rng.sample(places, min(1, len(places))):
                 head, word = "".join(token for _, token in row.tokens[:at]), row.tokens[at][1]

@@ -10,10 +10,11 @@ from stenocode import StenoError, storage
 from stenocode.bundles.manifest import read_manifest, write_manifest
 from stenocode.engine.backbone import tokenizer
 from stenocode.engine.engine import Engine, Switches
-from stenocode.engine.model import Model
+from stenocode.engine.model import RANKERS, SHIPPED, Model, Rankers, computed
 from stenocode.engine.ranking import feature_names
 from stenocode.engine.ranking.features import Features
 from stenocode.engine.ranking.ranker import Ranker
+from stenocode.languages import LANGUAGES
 from stenocode.training.backbone.export import export_backbone
 
 ABOVE = "class Store:\n    def size(self, total, request):\n"
@@ -29,6 +30,7 @@ def answers(folder):
     engine = Engine(folder, Switches(cascade=False))
     return [
         engine.expand("        re to + re", before=ABOVE, mode="shorthand"),
+        engine.expand("        ret tot+len(req", before=ABOVE, mode="free"),
         engine.complete(ABOVE + "        return t"),
         engine.suggest(ABOVE + "        ret", threshold=0),
     ]
@@ -38,9 +40,19 @@ def test_the_listed_features_are_those_that_the_decoders_give(bundle, monkeypatc
     given, probabilities = set(), Ranker.probabilities
     monkeypatch.setattr(Ranker, "probabilities", lambda *each: given.add(each[1].names) or probabilities(*each))
     answers(bundle)
-    assert set(map(frozenset, given)) == set(feature_names.COMPUTED.values())
-    assert {ranker.names for ranker in Model.load(bundle).rankers.values()} == given
-    assert all(set(names) <= feature_names.COMPUTED[name] for name, names in feature_names.FORMAT_1.items())
+    assert set(map(frozenset, given)) == {frozenset(computed(name)) for name in RANKERS}
+    assert {ranker.names for ranker in Model.load(bundle).rankers.named.values()} == given
+    assert all(set(names) <= computed(name) for name, names in feature_names.FORMAT_1.items())
+
+
+def test_the_shipped_rankers_are_small_and_hold_only_numbers():
+    files = [path for path in SHIPPED.rglob("*") if path.is_file()]
+    assert sum(path.stat().st_size for path in files) < 250_000
+    assert {path.name for path in files if path.suffix not in (".npy", ".npz")} == {"features.json"}
+    for path in (path for path in files if path.suffix == ".npz"):
+        with np.load(path) as arrays:
+            assert all(np.issubdtype(array.dtype, np.number) for array in arrays.values())
+    assert Rankers.load().spacing.usual.keys() == LANGUAGES.keys()
 
 
 def test_added_and_reordered_features_change_no_answer(bundle, monkeypatch):
@@ -55,7 +67,7 @@ def test_added_and_reordered_features_change_no_answer(bundle, monkeypatch):
 
 
 def test_a_bundle_that_needs_an_unknown_feature_is_refused(bundle):
-    listed = bundle / "rankers/expand/features.json"
+    listed = bundle / "rankers/line/features.json"
     storage.write_json(listed, [*storage.read_json(listed)[:-1], "phase_of_the_moon"])
     with pytest.raises(StenoError, match="needs the feature 'phase_of_the_moon'.*upgrade"):
         answers(bundle)

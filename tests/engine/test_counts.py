@@ -7,6 +7,7 @@ from stenocode.engine import shortening
 from stenocode.engine.counts.mixture import line_evidence
 from stenocode.engine.counts.symbols import END_OF_LINE, VIEWS, symbols
 from stenocode.engine.counts.tables import Table, count_files, count_occurrences
+from stenocode.engine.format_1 import relations
 from stenocode.engine.reader import Reader
 from stenocode.languages import named
 from tests import projects
@@ -55,12 +56,12 @@ def test_standard_shorthand(name, short):
 
 @pytest.mark.parametrize(
     ("typed", "relation"),
-    [("afk", shortening.STANDARD), ("addfk", shortening.LEADING), ("a", shortening.LEADING),
-     ("adfgn", shortening.SCATTERED), ("add_foreign_keys", shortening.KEPT), ("fk", None),
+    [("afk", relations.STANDARD), ("addfk", relations.LEADING), ("a", relations.LEADING),
+     ("adfgn", relations.SCATTERED), ("add_foreign_keys", relations.KEPT), ("fk", None),
      ("akf", None), ("aFK", None)],
 )  # fmt: skip
 def test_relations(typed, relation):
-    assert shortening.relation(typed, "add_foreign_keys") == relation
+    assert relations.relation(typed, "add_foreign_keys") == relation
 
 
 @pytest.mark.parametrize(("language", "extension"), [("python", "py"), ("javascript", "js"), ("r", "R")])

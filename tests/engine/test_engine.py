@@ -73,7 +73,7 @@ def test_decoders_respect_what_was_typed(engine, language, extension):
             assert len(set(texts(found))) == len(found) <= 5
             for candidate in found:
                 for (kind, short), (_, full) in zip(definition.lex(typed), definition.lex(candidate.text), strict=True):
-                    assert short == full or (kind == WORD and shortening.relation(short, full) is not None)
+                    assert short == full or (kind == WORD and shortening.matcher(short).match(f"\n{full}"))
         start = row.text[: rng.randrange(len(row.text))]
         prefix = next((t for kind, t in definition.lex(start)[-1:] if kind == WORD), "")
         for word in texts(engine.complete(before + start, language)):

@@ -4,6 +4,7 @@ import zlib
 
 import pytest
 
+from stenocode.engine.counts.gaps import count_gaps
 from stenocode.engine.counts.symbols import symbols
 from stenocode.engine.counts.tables import count_occurrences
 from stenocode.engine.ranking import feature_names
@@ -23,6 +24,11 @@ from tests import projects
 def test_count_keys(language, extension, checksum):
     table = count_occurrences([symbols(named(language).lex(projects.made_up(extension, 0)))], named(language))
     assert zlib.crc32(table.keys.tobytes() + table.shorthands.tobytes()) == checksum
+
+
+def test_gap_keys():
+    table = count_gaps([projects.made_up("js", 0)], named("javascript"))
+    assert zlib.crc32(table.keys.tobytes()) == 3170950587
 
 
 def test_the_columns_of_rankers_without_names():

@@ -32,8 +32,8 @@ def test_unseen_lines_come_out_right(bundle, switches, floors):
 
 def test_rankers_that_get_the_wrong_features_miss_the_floors(bundle):
     model = Model.load(bundle)
-    shifted = {name: replace(each, names=each.names[1:] + each.names[:1]) for name, each in model.rankers.items()}
-    reached = quality.of_engine(Engine(replace(model, rankers=shifted)))
+    shifted = {name: replace(each, names=each.names[1:] + each.names[:1]) for name, each in model.rankers.named.items()}
+    reached = quality.of_engine(Engine(replace(model, rankers=replace(model.rankers, named=shifted))))
     assert quality.under(quality.FLOORS, reached).keys() == quality.FLOORS.keys()
 
 

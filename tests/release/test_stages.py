@@ -13,7 +13,7 @@ from stenocode.errors import Unreachable
 from stenocode.registry import versions
 from stenocode.release import fine_tuning, personal
 from stenocode.service import flow_runner
-from stenocode.training.rankers import all_rankers
+from stenocode.training.rankers import unseen_folds
 from tests import projects
 from tests.corpus.repos import commit, git, project, stored, texts
 from tests.release.helpers import defining, known, shop
@@ -86,7 +86,7 @@ def test_events_that_still_wait_are_sent_in_silence(caplog):
 
 
 def test_a_base_goes_on_from_the_stage_that_failed(steno, tmp_path, steno_home, monkeypatch):
-    fits = failing(monkeypatch, all_rankers, "fit_rankers")
+    fits = failing(monkeypatch, unseen_folds, "make_scenes")
     failing(monkeypatch, versions, "register", StenoError("The registry is broken."))
     code = projects.write_made_up(tmp_path / "code", ["py"], 30)
     command = "train", code, "--backbone", "scratch-tiny", "--tokens", 2000, "--effort", 1
@@ -98,7 +98,7 @@ def test_a_base_goes_on_from_the_stage_that_failed(steno, tmp_path, steno_home, 
 def test_removing_a_repository_deletes_it_from_a_base_that_failed(
     steno, tiny_weights, tmp_path, steno_home, monkeypatch
 ):
-    failing(monkeypatch, all_rankers, "fit_rankers", StenoError("The disk is full."))
+    failing(monkeypatch, unseen_folds, "make_scenes", StenoError("The disk is full."))
     steno("train", folder := shop(tmp_path / "shop", "zoo_private"), "--backbone", tiny_weights, status=1)
     assert b"zoo_private" in stored(steno_home / "work")
     steno("models", "remove", folder)

@@ -96,9 +96,12 @@ def test_a_repository_that_has_moved_since_keeps_its_model_and_goes_on_from_ther
     name = stenocode.load("notes").version.split("/")[0]
     assert [name, 1, True] in released["versions"] and name != "steno-base"
     Path("notes/more.py").write_text("def count_the_toads(pond):\n    return count_the_newts(pond)\n")
+    with pytest.raises(stenocode.StenoError, match="older than free typing; run `steno personalize`"):
+        stenocode.load("notes").expand("x=ctt(pond", mode="free")
     result = steno("personalize", "notes")
     assert (result["name"], result["version"], result["status"]) == (name, 2, "promoted")
     assert stenocode.load("notes").complete("x = count_the_t")[0].text == "count_the_toads"
+    assert stenocode.load("notes").expand("x=cttoads(pond", mode="free")[0].text == "x = count_the_toads(pond)"
 
 
 def test_the_registry_stops_sharing_files_with_the_models_in_use(released, steno):

@@ -36,6 +36,8 @@ class Scripted(engine.Engine):
         return Candidate(text, 0.9) if text else None
 
     def expand(self, line, language, before, after, mode, k):
+        if line.strip() == "wh am":  # As free typing, it adds an ending.
+            return [Candidate(line.replace("wh am", "while amount:"), 0.9)]
         if mode == "shorthand":  # As the real one, it needs the names to occur above.
             known = {short: word for short, word in _SHORTHAND.items() if word in before}
             return [Candidate(re.sub(r"\w+", lambda word: known.get(word[0], word[0]), line), 0.9)]

@@ -10,9 +10,10 @@ import pytest
 from huggingface_hub import constants, hf_api
 
 from stenocode import StenoError
+from stenocode.bundles.backbones import DEFAULT_BACKBONE
 from stenocode.cli.main import main
 from stenocode.training.backbone import pretrained
-from stenocode.training.backbone.recipe import DEFAULT_BACKBONE, SIZES, Recipe
+from stenocode.training.backbone.recipe import SIZES, Recipe
 
 COMMIT = "c" * 40
 CONFIG = SIZES["scratch-tiny"].config(1024)

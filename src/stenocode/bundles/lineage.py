@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from stenocode import settings
@@ -12,8 +13,9 @@ from stenocode.corpus.snapshot import Snapshot
 
 @cache
 def code_version() -> str:
-    """The release, and a digest of the source, which tells apart checkouts between releases."""
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(settings.PACKAGE.rglob("*.py"))))
+    """The release, and a digest of the source and the shipped rankers, which tells apart checkouts between releases."""
+    paths = [path for path in sorted(settings.PACKAGE.rglob("*.*")) if path.suffix in (".py", ".txt", ".npz")]
+    digest = hashlib.sha256(b"".join(map(Path.read_bytes, paths)))
     return f"{settings.VERSION}+{digest.hexdigest()[:12]}"
 
 

@@ -25,7 +25,7 @@ LINE_TASKS = {
     "letters_in_full": "letters",
     "shorthand_in_full": "shorthand",
     "shorthand_longer": "shorthand",
-    **dict.fromkeys(HABITS, "shorthand"),
+    **dict.fromkeys([*HABITS, "free_in_full"], "free"),
 }
 """Each way of typing a line, and the mode that expands it."""
 SCHEMA = dict.fromkeys(

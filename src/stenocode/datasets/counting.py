@@ -5,6 +5,7 @@ from itertools import accumulate
 
 from stenocode.datasets.abbreviations import SetRule, can_shorten, choose
 from stenocode.datasets.documents import Document, shuffle_key
+from stenocode.engine.counts.gaps import count_gaps
 from stenocode.engine.counts.symbols import shaper
 from stenocode.engine.counts.tables import Table, count_files
 from stenocode.engine.knowledge import Knowledge
@@ -15,6 +16,7 @@ _CORPUS_ENTRIES = 2_500_000
 _REPOSITORY_ENTRIES = 2_500_000
 _SHAPE_ENTRIES = 200_000
 _SHAPE_SYMBOLS = 1_500_000  # Syntax is learned long before this.
+_GAP_SYMBOLS = 150_000  # And spacing before this.
 _OWN_SET_SYMBOLS = 3_000  # With less code than this, a repository keeps the base's abbreviations.
 Projects = Sequence[Sequence[Document]]
 
@@ -58,4 +60,5 @@ def personal_knowledge(
     enough = sum(len(document.symbols) for document in documents) >= _OWN_SET_SYMBOLS or "corpus" not in base.tables
     words = choose(streams([documents]), base.language, rule, known) if enough else []
     tables = base.tables | _tables("repository", [documents], base.language, _REPOSITORY_ENTRIES)
+    tables["repository-gaps"] = count_gaps([each.text for each in at_most(documents, _GAP_SYMBOLS)], base.language)
     return Knowledge(base.language, words or list(known[: rule.most]), tables)

@@ -49,11 +49,11 @@ class Habit:
             short = short.lower() if self.is_hurried else short
             return short if language.word.fullmatch(short) and short not in language.keywords else text
 
-        kept = _without_spaces(_without_closers(tokens), language) if self.is_hurried else tokens
+        kept = without_spaces(without_closers(tokens), language) if self.is_hurried else tokens
         return "".join(word(text) if kind == WORD else text for kind, text in kept)
 
 
-def _without_closers(tokens: Sequence[Token]) -> Sequence[Token]:
+def without_closers(tokens: Sequence[Token]) -> Sequence[Token]:
     """A bracket that was opened on an earlier line stays."""
     depth, needed = 0, 1
     for at, (kind, text) in enumerate(tokens):
@@ -64,7 +64,9 @@ def _without_closers(tokens: Sequence[Token]) -> Sequence[Token]:
     return tokens[:needed]
 
 
-def _without_spaces(tokens: Sequence[Token], language: Language) -> list[Token]:
+def without_spaces(
+    tokens: Sequence[Token], language: Language, chosen: Callable[[], bool] = lambda: True
+) -> list[Token]:
     """A space stays where two signs would join into another, as in R's `x < -1`."""
 
     def is_spare(at: int) -> bool:
@@ -74,7 +76,7 @@ def _without_spaces(tokens: Sequence[Token], language: Language) -> list[Token]:
         are_apart = left != right or len(language.lex(first + second)) == 2
         return OPERATOR in (left, right) and are_apart
 
-    return [token for at, token in enumerate(tokens) if not is_spare(at)]
+    return [token for at, token in enumerate(tokens) if not (is_spare(at) and chosen())]
 
 
 HABITS = {

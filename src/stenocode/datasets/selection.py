@@ -40,6 +40,12 @@ def base_files(snapshot: Snapshot) -> pl.DataFrame:
     return files.with_columns(by_family=enough, held_out=pl.when(enough).then(by_family).otherwise(by_file))
 
 
+def starter_files(snapshot: Snapshot) -> pl.DataFrame:
+    """Python's own tests are most of its standard library, and not every machine has them."""
+    files = base_files(snapshot)
+    return files.filter(~pl.col("path").str.contains(r"(?:^|/)(?:idle_)?tests?/"))
+
+
 def repository_files(snapshot: Snapshot) -> pl.DataFrame:
     return _within(snapshot, _REPOSITORY_BYTES, _REPOSITORY_BYTES)
 

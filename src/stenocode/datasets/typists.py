@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Container, Iterable
 from typing import TypeAlias
 
-from stenocode.engine.shortening import SIGILS, parts, shorthand
+from stenocode.engine.shortening import parts, shorthand
 from stenocode.languages import Language
 from stenocode.languages.tokens import WORD, Token
 
@@ -35,28 +35,6 @@ def standard_shorthand(language: Language, *known: Container[str]) -> Typist:
 
 def sometimes(typist: Typist, share: float, rng: random.Random) -> Typist:
     return lambda word: typist(word) if rng.random() < share else word
-
-
-def loose_shorthand(standard: Typist, rng: random.Random) -> Typist:
-    """Shortens the same words as `standard`, in the other ways that people do."""
-
-    def typist(word: str) -> str:
-        short, pieces = standard(word), parts(word)
-        if short == word:
-            return word
-        bare = word.lstrip(SIGILS)
-        ways = [
-            short,
-            short.lower(),
-            word[: len(word) - len(bare)] + short,
-            bare[: rng.randint(1, 5)].rstrip("."),
-            "".join(piece[: rng.randint(1, 3)] for piece in pieces),
-            "".join(piece[: rng.randint(1, 3)] for piece in pieces).lower(),
-            bare[0] + "".join(letter for letter in bare[1:] if letter not in "aeiou_.")[: rng.randint(1, 4)],
-        ]
-        return rng.choice(ways)
-
-    return typist
 
 
 def longer_shorthand(standard: Typist) -> Typist:

@@ -13,13 +13,14 @@ from stenocode.bundles.manifest import read_manifest
 from stenocode.engine import preferences
 from stenocode.engine.arrays import Floats
 from stenocode.engine.backbone.prompt import Prompt
-from stenocode.engine.decoders import cascade
-from stenocode.engine.decoders.cascade import SURE
+from stenocode.engine.channel import MODES, Mode
+from stenocode.engine.decoders import cascade, completion
 from stenocode.engine.decoders.completion import Completion, in_code, split_line
 from stenocode.engine.decoders.cuts import is_closed
-from stenocode.engine.decoders.expansion import Expansion
-from stenocode.engine.decoders.slots import MODES
 from stenocode.engine.decoders.suggestion import Suggestion
+from stenocode.engine.expansion.decoder import Expansion
+from stenocode.engine.expansion.doubts import Doubt
+from stenocode.engine.format_1 import expansion as format_1
 from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
 from stenocode.engine.layer import laid_over
 from stenocode.engine.model import Model
@@ -38,6 +39,7 @@ _DRAFT_SHARE = 0.35  # Once a prefix is typed. The backbone cannot know a reposi
 class Candidate:
     text: str
     probability: float
+    doubts: tuple[Doubt, ...] = ()  # Of an expansion: the places that may be wrong.
 
 
 @dataclass(frozen=True)
@@ -61,11 +63,14 @@ class Engine:
             self.model, self.version = source, "unregistered"
         else:
             name = (manifest := read_manifest(source))["name"]
-            self.model, self.version = Model.load(source), f"{name}/{source.name}" if source.name.isdecimal() else name
+            self.model = Model.load(source, refreshed=layer is not None)
+            self.version = f"{name}/{source.name}" if source.name.isdecimal() else name
             if layer:
                 self.model = laid_over(self.model, manifest["lineage"].get("content"), layer)
         self.backbone_runs = 0
-        self._readers = {name: Reader(language) for name, language in languages.LANGUAGES.items()}
+        self._readers = {
+            name: Reader(each, self.model.rankers.are_of_format_1) for name, each in languages.LANGUAGES.items()
+        }
         self._preferences = None if isinstance(source, Model) else preferences.Watcher()
         self._lock = threading.RLock()
 
@@ -76,9 +81,9 @@ class Engine:
     def expand(
         self, line: str, language: str = "python", before: str = "", after: str = "", mode: str = "letters", k: int = 3
     ) -> list[Candidate]:
-        """The likeliest readings of a typed line, best first, with its spacing, strings and comments kept."""
+        """The likeliest readings of a typed line, best first. Only the free mode adds spaces and closers."""
         if not isinstance(mode, str) or mode not in MODES:
-            raise StenoError(f"{mode!r} is not a mode; choose letters or shorthand.")
+            raise StenoError(f"{mode!r} is not a mode; choose one of {', '.join(MODES)}.")
         _check(k, line=line, before=before, after=after)
         typed = line.rstrip("\r\n")
         if "\n" in typed or "\r" in typed:
@@ -87,11 +92,22 @@ class Engine:
         above, indent = (above + start + "\n", "") if start.strip() else (above, start)
         with self._lock:
             cursor = self._read(language, above, indent + typed, after)
-            decoder = Expansion(cursor, self.knowledge(language), self.model.mixer, mode)
+            decoder, task, sure = self._expansion(cursor, MODES[mode])
             if not decoder.ambiguous:
                 return [Candidate(line, 1.0)]
-            found = self._decide(decoder, "expand", SURE[mode])[:k]
-        return [Candidate(each.text[len(indent) :] + line[len(typed) :], each.probability) for each in found]
+            chances = {text: chance * decoder.trust for text, chance in self._decide(decoder, task, sure).items()}
+        shift = len(indent)
+        return [
+            Candidate(
+                text[shift:] + line[len(typed) :],
+                chance,
+                tuple(
+                    replace(each, start=each.start - shift, end=each.end - shift)
+                    for each in decoder.doubts(text, chances)
+                ),
+            )
+            for text, chance in cascade.best_first(chances)[:k]
+        ]
 
     def complete(self, before: str, language: str = "python", after: str = "", k: int = 5) -> list[Candidate]:
         """The likeliest whole words at the cursor, best first. There are none in a string or comment."""
@@ -100,9 +116,10 @@ class Engine:
             if not in_code(cursor := self.cursor(before, language, after)):
                 return []
             options = self.switches.prefix_generation, self.switches.early_stopping
-            decoder = Completion(cursor, self.knowledge(language), self.model.mixer, *options)
+            decoder = Completion(cursor, self.knowledge(language), self.model.rankers.mixer, *options)
             kept = _DRAFT_SHARE if split_line(cursor)[1] else 0
-            return self._decide(decoder, "complete", SURE["complete"], kept)[:k]
+            chances = self._decide(decoder, "complete", completion.SURE, kept)
+        return [Candidate(*item) for item in cascade.best_first(chances)[:k]]
 
     def suggest(
         self, before: str, language: str = "python", after: str = "", threshold: float = SUGGEST_THRESHOLD
@@ -113,7 +130,7 @@ class Engine:
             raise StenoError(f"threshold is {threshold!r}; give a probability.")
         with self._lock:
             cuts = self.suggestions(before, language, after)
-            ranker = self.model.rankers["suggest"]
+            ranker = self.model.rankers.named["suggest"]
             found = [
                 Candidate(text, float(ranker.probabilities(cuts.features.rows([index]))[0]))
                 for index, text in enumerate(cuts.texts)
@@ -160,15 +177,27 @@ class Engine:
         outside = in_code(cursor) or (cursor.line[-1][0] == STRING and is_closed(cursor.language, cursor.line[-1][1]))
         if not outside or rest[:1].isalnum() or rest[:1] == "_":
             return NOTHING
-        return Suggestion(cursor, self.knowledge(language), self.model.mixer, self.model.backbone).decode(rest)
+        return Suggestion(cursor, self.knowledge(language), self.model.rankers.mixer, self.model.backbone).decode(rest)
 
     def _read(self, language: str, above: str, line: str, after: str) -> Cursor:
         if len(line) > MAX_LINE_CHARS:
             raise StenoError(f"The line has {len(line):,} characters; the limit is {MAX_LINE_CHARS:,}.")
         return self._readers[languages.named(language).name].read(above, line, _plain(after))
 
-    def _decide(self, decoder: cascade.Decoder, task: str, sure: float, kept: float = 0) -> list[Candidate]:
-        switches, rankers = self.switches, self.model.rankers
+    def _expansion(self, cursor: Cursor, mode: Mode) -> tuple[Expansion | format_1.Expansion, str, float]:
+        """The decoder, the name of its rankers, and the probability at which its draft is the answer."""
+        rankers, knowledge = self.model.rankers, self.knowledge(cursor.language.name)
+        if not rankers.are_of_format_1:
+            return Expansion(cursor, knowledge, rankers, mode), "line", mode.sure
+        if mode.is_free:
+            raise StenoError(
+                f"The model {self.version} is older than free typing; run `steno personalize` in its repository, "
+                "or `steno train` for a base."
+            )
+        return format_1.Expansion(cursor, knowledge, rankers.mixer, mode.name), "expand", format_1.SURE[mode.name]
+
+    def _decide(self, decoder: cascade.Decoder, task: str, sure: float, kept: float = 0) -> dict[str, float]:
+        switches, rankers = self.switches, self.model.rankers.named
         backbone = self.model.backbone if switches.backbone else None
         outcome = cascade.run(
             decoder, rankers[f"{task}-draft"], backbone, sure, lambda: not (switches.cascade and switches.counts)
@@ -177,11 +206,11 @@ class Engine:
         if not (outcome.refined and outcome.refined.texts):
             chances = outcome.drafted
         elif switches.counts:
-            chances = outcome.joined(rankers[task].probabilities(outcome.refined.features).tolist(), kept)
+            chances = outcome.joined(cascade.chances_of(decoder, outcome.refined, rankers[task]), kept)
         else:
-            fits = np.exp(outcome.refined.features["fit_gap" if task == "expand" else "fit_share"], dtype=np.float64)
+            fits = np.exp(outcome.refined.features["fit_share" if task == "complete" else "fit_gap"], dtype=np.float64)
             chances = outcome.joined((fits / fits.sum()).tolist(), 0)
-        return [Candidate(*item) for item in cascade.best_first(chances)]
+        return chances
 
 
 def _plain(text: str) -> str:

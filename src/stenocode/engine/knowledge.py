@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from stenocode import storage
+from stenocode.engine.arrays import Floats
 from stenocode.engine.counts.mixture import gather, identify
 from stenocode.engine.counts.symbols import VIEW_NAMES, VIEWS, Codes, Indices, contexts, encode, shaper
 from stenocode.engine.counts.tables import EMPTY, Table
@@ -14,7 +15,8 @@ from stenocode.engine.ranking.features import Columns, Features
 from stenocode.engine.reader import Cursor
 from stenocode.languages import Language
 
-TABLES = ("corpus", "corpus-shapes", "repository", "repository-shapes")
+OF_REPOSITORY = ("repository", "repository-shapes", "repository-gaps")
+TABLES = ("corpus", "corpus-shapes", *OF_REPOSITORY)
 _PLAIN_VIEWS = 5  # The views that are ever longer runs of the latest symbols.
 _UNHEARD_OF = tuple(f"unheard_of:{view}" for view in VIEW_NAMES[1:])
 
@@ -61,6 +63,15 @@ class Knowledge:
 
     def syntax(self, above: list[str], lines: list[list[str]], where: Indices) -> Columns:
         """Features of how usual each line's shapes are. `where` has the sources of its last positions."""
+        surprise, unheard_of = self.syntax_steps(above, lines, where)
+        return {
+            "syntax": surprise.sum(axis=1),
+            "syntax_worst": surprise.min(axis=1),
+            _UNHEARD_OF: unheard_of.sum(axis=1),
+        }
+
+    def syntax_steps(self, above: list[str], lines: list[list[str]], where: Indices) -> tuple[Floats, Floats]:
+        """[line, position]: each shape's log probability, and by view how often its context was seen without it."""
         tables = [self.tables.get(name, EMPTY) for name in ("repository-shapes", "corpus-shapes")]
         shape, judged = shaper(self.language), len(where)
         rows = np.array([self.shape_codes(line) for line in lines])
@@ -74,10 +85,4 @@ class Knowledge:
         probability = np.full(counts.shape[:2], 1e-3, np.float32)
         for view in range(_PLAIN_VIEWS):
             probability = (counts[..., view] + 3 * probability) / (totals[..., view] + 3)
-        surprise = np.log(probability)
-        unheard_of = (counts[..., 1:] == 0) * np.log1p(totals[..., 1:])
-        return {
-            "syntax": surprise.sum(axis=1),
-            "syntax_worst": surprise.min(axis=1),
-            _UNHEARD_OF: unheard_of.sum(axis=1),
-        }
+        return np.log(probability), (counts[..., 1:] == 0) * np.log1p(totals[..., 1:])

@@ -1,11 +1,15 @@
 """The parts of a bundle that answer requests, loaded."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from stenocode.bundles.manifest import readable
+from stenocode import storage
+from stenocode.bundles import backbones
+from stenocode.bundles.manifest import read_manifest, readable
 from stenocode.engine.backbone.prompt import Backbone
+from stenocode.engine.counts.gaps import Spacing
 from stenocode.engine.counts.mixture import Mixer
 from stenocode.engine.knowledge import Knowledge
 from stenocode.engine.ranking import feature_names
@@ -13,17 +17,59 @@ from stenocode.engine.ranking.ranker import Ranker
 from stenocode.errors import StenoError
 from stenocode.languages import LANGUAGES
 
-RANKERS = ("expand-draft", "expand", "complete-draft", "complete", "suggest")
+SHIPPED = Path(__file__).parent / "shipped"
+"""Rankers that were fitted for the default backbone. `make rankers` fits them anew."""
+_SHARED = "complete-draft", "complete", "suggest"
+RANKERS = ("word", "line-draft", "line", *_SHARED)
+_FORMAT_1_RANKERS = ("expand-draft", "expand", *_SHARED)
+
+
+def computed(name: str) -> set[str]:
+    """The features that the decoders give a ranker. A shipped one is fitted on them all, as a test checks."""
+    return set(storage.read_json(SHIPPED / name / "features.json") if name in RANKERS else feature_names.FORMAT_1[name])
 
 
 def _load_ranker(folder: Path, name: str) -> Ranker:
-    ranker = Ranker.load(folder / "rankers" / name, feature_names.FORMAT_1[name])
-    if lacking := set(ranker.names) - feature_names.COMPUTED[name]:
+    ranker = Ranker.load(folder / name, feature_names.FORMAT_1.get(name, ()))
+    if lacking := set(ranker.names) - computed(name):
         raise StenoError(
-            f"The model in {folder} needs the feature {min(lacking)!r}, which this release lacks; "
+            f"The model in {folder.parent} needs the feature {min(lacking)!r}, which this release lacks; "
             "upgrade Stenocode to use it."
         )
     return ranker
+
+
+@dataclass(frozen=True)
+class Rankers:
+    """All that was fitted on simulated typing."""
+
+    mixer: Mixer
+    spacing: Spacing
+    named: dict[str, Ranker]
+
+    @property
+    def are_of_format_1(self) -> bool:
+        return _FORMAT_1_RANKERS[0] in self.named
+
+    @staticmethod
+    def load(folder: Path = SHIPPED) -> "Rankers":
+        mixer = Mixer.load(folder / "mixer.npz")
+        if (folder / _FORMAT_1_RANKERS[0]).exists():
+            return Rankers(mixer, Spacing(mixer, {}), {name: _load_ranker(folder, name) for name in _FORMAT_1_RANKERS})
+        return Rankers(mixer, Spacing.load(folder / "spacing"), {name: _load_ranker(folder, name) for name in RANKERS})
+
+    def refreshed(self, history: dict[str, Any]) -> "Rankers":
+        """Rankers older than free typing give way to the shipped ones, but for those fitted to another backbone."""
+        if not self.are_of_format_1:
+            return self
+        shipped, own = Rankers.load(), () if backbones.is_default(history) else ("complete", "suggest")
+        return replace(shipped, named=shipped.named | {name: self.named[name] for name in own})
+
+    def save(self, folder: Path) -> None:
+        for name, ranker in self.named.items():
+            ranker.save(folder / name)
+        self.mixer.save(folder / "mixer.npz")
+        self.spacing.save(folder / "spacing")
 
 
 def load_knowledge(folder: Path) -> dict[str, Knowledge]:
@@ -41,22 +87,13 @@ class Model:
     """The parts of a bundle that answer requests."""
 
     backbone: Backbone
-    mixer: Mixer
-    rankers: dict[str, Ranker]
+    rankers: Rankers
     knowledge: dict[str, Knowledge]
 
     @staticmethod
-    def load(folder: Path) -> "Model":
+    def load(folder: Path, refreshed: bool = False) -> "Model":
+        """`refreshed` gives it the rankers that a personal model built on it would get."""
         with readable(folder):
-            rankers = {name: _load_ranker(folder, name) for name in RANKERS}
-            return Model(
-                Backbone(folder / "backbone"),
-                Mixer.load(folder / "rankers" / "mixer.npz"),
-                rankers,
-                load_knowledge(folder),
-            )
-
-    def save_rankers(self, folder: Path) -> None:
-        for name, ranker in self.rankers.items():
-            ranker.save(folder / "rankers" / name)
-        self.mixer.save(folder / "rankers" / "mixer.npz")
+            rankers = Rankers.load(folder / "rankers")
+            rankers = rankers.refreshed(read_manifest(folder)["lineage"]) if refreshed else rankers
+            return Model(Backbone(folder / "backbone"), rankers, load_knowledge(folder))

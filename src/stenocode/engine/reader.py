@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from stenocode.engine import shortening
+from stenocode.engine import brackets, scope, shortening
 from stenocode.engine.backbone_text import as_read
+from stenocode.engine.counts.gaps import count_gaps
 from stenocode.engine.counts.symbols import symbols
 from stenocode.engine.counts.tables import Table, count_occurrences
 from stenocode.languages import Language
 from stenocode.languages.incremental import IncrementalLexer
-from stenocode.languages.tokens import COMMENT, NEWLINE, STRING, Token
+from stenocode.languages.tokens import COMMENT, INNER_NEWLINE, NEWLINE, SPACE, STRING, Token
 
 # The window is the code that the backbone reads. Its start moves in steps, so that the cache survives typing, and it
 # depends on the text alone, so that an answer never depends on earlier requests.
@@ -26,6 +27,8 @@ _FILE_SYMBOLS = 40_000  # Counted above the window, and as many again from other
 _LEARNED_CHARS = 300_000
 _BELOW_CHARS = 40_000
 _BELOW_STEP_CHARS = 1000
+_LEAST_BELOW_CHARS = 400
+_STYLE_LINES, _STYLE_CHARS = 150, 12_000  # Of the file above the window, in which its spacing is counted.
 
 
 def ages(sequence: list[str]) -> dict[str, int]:
@@ -42,8 +45,18 @@ class Cursor:
     above: list[str]  # Symbols of the window, up to the current line.
     below: list[str]  # Symbols just below it.
     window: str  # Ends where the current line starts.
-    file: Table  # The rest of the file, and other open files.
+    near_below: str
     recent: str  # The text that ends with the current line, comments and strings included.
+    begun: str  # What the lines above hold of a string or comment that runs into this one.
+    in_markup: bool  # The line starts inside a JSX element.
+    opened: str  # The brackets that are open where the line starts.
+    closed: str  # The closers in the text below that have no bracket there.
+    in_sight: dict[str, int]
+    rest: "Rest"
+
+    @property
+    def file(self) -> Table:
+        return self.rest.table
 
     @cached_property
     def mentions(self) -> dict[str, int]:
@@ -64,6 +77,24 @@ class Cursor:
     def near(self) -> Table:
         return count_occurrences([self.above, self.below], self.language)
 
+    @cached_property
+    def near_gaps(self) -> Table:
+        return count_gaps([self.window, self.near_below], self.language)
+
+
+@dataclass(frozen=True)
+class Rest:
+    """The file outside the window and the text just below the cursor, with other open files."""
+
+    language: Language
+    table: Table
+    unmatched_below: str
+    samples: tuple[str, str]  # Of the text above and below.
+
+    @cached_property
+    def gaps(self) -> Table:
+        return count_gaps(self.samples, self.language)
+
 
 class _Sizes(NamedTuple):
     """Of the code above a place."""
@@ -71,18 +102,22 @@ class _Sizes(NamedTuple):
     lines: int
     symbols: int
     chars: int  # As the backbone reads it.
+    opened: str
 
 
 class Reader:
     """Remembers the lines of the latest file, up to the last place where lexing can start afresh."""
 
-    def __init__(self, language: Language) -> None:
-        self._language = language
+    def __init__(self, language: Language, for_format_1: bool = False) -> None:
+        """The rankers of format 1 keep their answers only if the text below is divided as it was for them."""
+        self._language, self._for_format_1 = language, for_format_1
         self._symbols: list[str] = []
         self._lines: list[str] = []  # As the backbone reads them.
-        self._lexer = IncrementalLexer(language, _Sizes(0, 0, 0), self._add_line)
+        self._rows: list[scope.Row] = []
+        self._lexer = IncrementalLexer(language, _Sizes(0, 0, 0, ""), self._add_line)
         self._others: dict[str, list[str]] = {}
-        self._file: tuple[object, Table] | None = None
+        self._below: tuple[str, tuple[list[str], str, str]] = "", ([], "", "")
+        self._file: tuple[object, Rest] | None = None
 
     def learn(self, key: str, text: str) -> None:
         self.forget(key)
@@ -97,12 +132,13 @@ class Reader:
         """`above` is whole lines, and all line ends are LF."""
         tokens, marks = self._lexer.read(above, line), self._lexer.marks
         settled_chars, sizes = marks[-1]
-        del self._lines[sizes.lines :], self._symbols[sizes.symbols :]
+        del self._lines[sizes.lines :], self._rows[sizes.lines :], self._symbols[sizes.symbols :]
         split, remaining = len(tokens), len(line)
         while remaining > 0:
             split -= 1
             remaining -= len(tokens[split][1])
         pending, current = tokens[:split], tokens[split:]
+        begun = current[0][1][:-remaining] if remaining else ""
         if remaining:  # A string or comment runs into the line.
             kind, text = current[0]
             pending, current[0] = [*pending, (kind, text[:-remaining])], (kind, text[-remaining:])
@@ -110,7 +146,7 @@ class Reader:
             current = [(pending[-1][0], "")]
 
         start = max(sizes.chars - WINDOW_CHARS, 0) // WINDOW_STEP_CHARS * WINDOW_STEP_CHARS
-        first, anchor, _ = marks[bisect_right(marks, start, key=lambda mark: mark[1].chars) - 1][1]
+        first, anchor, *_ = marks[bisect_right(marks, start, key=lambda mark: mark[1].chars) - 1][1]
         unsettled = symbols(pending)
         recent = above[settled_chars:]
         if not unsettled and len(recent) > _COMMENT_CHARS:  # A comment right above the line stays, if only its end.
@@ -118,35 +154,57 @@ class Reader:
         window = "".join(self._lines[first:]) + recent
         if (excess := len(window) - _LONGEST_WINDOW_CHARS) > 0:
             window = window[(excess // WINDOW_STEP_CHARS + 1) * WINDOW_STEP_CHARS :]
-        near, far = self._split_below(below)
-        recent_symbols = (self._symbols[anchor:] + unsettled)[-_LONGEST_WINDOW_CHARS:]
-        file = self._file_table(anchor, far)
-        return Cursor(self._language, current, recent_symbols, near, window, file, above[-_RECENT_CHARS:] + line)
+        if below != self._below[0]:
+            self._below = below, self._split_below(below)
+        near, near_text, far = self._below[1]
+        rest = self._rest(first, anchor, far)
+        return Cursor(
+            language=self._language,
+            line=current,
+            above=(self._symbols[anchor:] + unsettled)[-_LONGEST_WINDOW_CHARS:],
+            below=near,
+            window=window,
+            near_below=near_text,
+            recent=above[-_RECENT_CHARS:] + line,
+            begun=begun,
+            in_markup=bool(pending) and pending[-1][0] == INNER_NEWLINE,
+            opened=brackets.openers(brackets.unmatched(unsettled, sizes.opened)),
+            closed=brackets.closers(brackets.joined(brackets.unmatched(near), rest.unmatched_below)),
+            in_sight=scope.in_sight(self._rows, self._symbols, len(line) - len(line.lstrip())),
+            rest=rest,
+        )
 
     def _add_line(self, above: _Sizes, lines: list[list[Token]]) -> _Sizes:
         self._lines[above.lines :] = [text := as_read(lines)]
-        self._symbols[above.symbols :] = map(sys.intern, symbols(lines[-1]))
-        return _Sizes(len(self._lines), len(self._symbols), above.chars + len(text))
+        self._symbols[above.symbols :] = added = list(map(sys.intern, symbols(lines[-1])))
+        del self._rows[above.lines :]
+        indent = len(lines[-1][0][1]) * (lines[-1][0][0] == SPACE)
+        self._rows.append(scope.row(self._rows, self._symbols, indent))
+        opened = brackets.openers(brackets.unmatched(added, above.opened))
+        return _Sizes(len(self._lines), len(self._symbols), above.chars + len(text), opened)
 
-    def _split_below(self, below: str) -> tuple[list[str], str]:
-        """Symbols close below the cursor, and the text after them, which stays the same over many requests."""
-        if not below:
-            return [], ""
-        size = len(below) % _BELOW_STEP_CHARS
-        tokens = self._language.lex(below[: size + _BELOW_STEP_CHARS])
-        offset = 0
-        for index, (kind, text) in enumerate(tokens):
-            offset += len(text)
-            if kind == NEWLINE and offset >= size:
-                return symbols(tokens[: index + 1]), below[offset : offset + _BELOW_CHARS]
-        return symbols(tokens), ""
+    def _split_below(self, below: str) -> tuple[list[str], str, str]:
+        """The symbols and text close below the cursor, and the text after them, which stays over many requests."""
+        size, reach = len(below) % _BELOW_STEP_CHARS + _LEAST_BELOW_CHARS * (not self._for_format_1), _BELOW_STEP_CHARS
+        while True:
+            tokens, offset = self._language.lex(below[: size + reach]), 0
+            for index, (kind, text) in enumerate(tokens):
+                offset += len(text)
+                if kind == NEWLINE and offset >= size:
+                    return symbols(tokens[: index + 1]), below[:offset], below[offset : offset + _BELOW_CHARS]
+            if self._for_format_1 or size + reach >= min(len(below), _BELOW_CHARS):
+                return symbols(tokens), below[:offset], ""
+            reach *= 4  # A long string or comment stands there.
 
-    def _file_table(self, anchor: int, below: str) -> Table:
+    def _rest(self, first: int, anchor: int, below: str) -> Rest:
+        """The window starts at the line `first` and the symbol `anchor`."""
         above = self._symbols[max(anchor - _FILE_SYMBOLS, 0) : anchor]
-        if self._file is None or self._file[0] != (above, below):
+        sample = "".join(self._lines[max(first - _STYLE_LINES, 0) : first])[-_STYLE_CHARS:]
+        if self._file is None or self._file[0] != (above, sample, below):
             documents, room = [above, symbols(self._language.lex(below))], _FILE_SYMBOLS
             for other in reversed(self._others.values()):
                 documents.append(other[: max(room, 0)])
                 room -= len(other)
-            self._file = (above, below), count_occurrences(documents, self._language)
+            table, samples = count_occurrences(documents, self._language), (sample, below[: _STYLE_CHARS // 2])
+            self._file = (above, sample, below), Rest(self._language, table, brackets.unmatched(documents[1]), samples)
         return self._file[1]

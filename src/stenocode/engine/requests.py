@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from stenocode.engine import request_rows
-from stenocode.engine.engine import Engine
+from stenocode.engine.engine import Candidate, Engine
 from stenocode.errors import StenoError
 
 FIELDS = ("task", "language", "line", "before", "after", "mode", "k")
@@ -15,6 +15,11 @@ def _count(k: Any) -> Any:
     """A column with gaps holds 2 as 2.0, and a column read as text holds "2"."""
     whole = k.is_integer() if isinstance(k, float) else isinstance(k, str) and k.isdecimal() and len(k) < 10
     return int(k) if whole else k
+
+
+def _plain(candidate: Candidate, with_doubts: bool) -> dict[str, Any]:
+    doubts = [asdict(doubt) | {"alternatives": list(doubt.alternatives)} for doubt in candidate.doubts]
+    return {"text": candidate.text, "probability": candidate.probability} | ({"doubts": doubts} if with_doubts else {})
 
 
 def respond(engine: Engine, row: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -34,4 +39,4 @@ def respond(engine: Engine, row: Mapping[str, Any]) -> list[dict[str, Any]]:
             found = [suggestion] if (suggestion := engine.suggest(before, language, after)) else []
         case other:
             raise StenoError(f"`task` is {other!r}; choose expand, complete or suggest.")
-    return [asdict(candidate) for candidate in found]
+    return [_plain(candidate, with_doubts=given["task"] == "expand") for candidate in found]

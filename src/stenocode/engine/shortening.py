@@ -7,10 +7,6 @@ from functools import lru_cache
 SIGILS = "_$."
 _PART = re.compile(r"[A-Z]+(?![^\WA-Z\d_])\d*|[^\W_][^\WA-Z_]*")
 
-# How typed text relates to a word.
-KEPT, NEW, STANDARD, RECASED, LEADING, SCATTERED = RELATIONS = range(6)
-RELATION_NAMES = ("kept", "new", "standard", "recased", "leading", "scattered")
-
 
 @lru_cache(1 << 14)
 def parts(name: str) -> tuple[str, ...]:
@@ -43,28 +39,3 @@ def matcher(typed: str) -> re.Pattern[str]:
     sigils = "" if typed[0] in SIGILS else f"[{SIGILS}]*+"
     rest = "".join(f"[^\\n{letter}]*+[{letter}]" for letter in letters[1:])
     return re.compile(f"\\n({sigils}[{letters[0]}]{rest}.*)")
-
-
-def _leads(typed: str, found: tuple[str, ...]) -> bool:
-    """Whether typed is the first letters of each part in turn, such as `getEl` or `frdb`."""
-    reached = {0}
-    for part in map(str.lower, found):
-        reached = {at + n for at in reached for n in range(1, len(part) + 1) if typed.startswith(part[:n], at)}
-        if len(typed) in reached:
-            return True
-    return False
-
-
-@lru_cache(1 << 14)
-def relation(typed: str, name: str) -> int | None:
-    """How `typed` stands for a known name, if it can."""
-    if typed == name:
-        return KEPT
-    if len(typed) >= len(name) or not matcher(typed).match("\n" + name):
-        return None
-    short = shorthand(name)
-    if typed.lstrip(SIGILS) == short:
-        return STANDARD
-    if shorthand_key(typed) == shorthand_key(short):
-        return RECASED
-    return LEADING if _leads("".join(parts(typed)).lower(), parts(name)) else SCATTERED

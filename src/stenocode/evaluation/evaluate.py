@@ -52,7 +52,7 @@ def _personal_trials(
 def _on_code(request: Request, snapshot: Snapshot, lineage: dict[str, Any], folder: Path) -> Findings:
     with progress.bar("Reading the code"):
         files = documents.lex(snapshot.scan().collect())
-    model, in_corpus = Model.load(request.bundle), is_in_corpus(snapshot, request.bundle)
+    model, in_corpus = Model.load(request.bundle, refreshed=request.personal), is_in_corpus(snapshot, request.bundle)
     is_its_own = "base" in lineage and learned_from(lineage, snapshot)
     if is_its_own and lineage.get("fine_tuning"):
         raise StenoError("This model was fine-tuned on that code; see its own report, or leave out --repo.")

@@ -19,6 +19,11 @@ BASE = "The test repositories share no fork family with the training ones."
 BASE_FILES = "There were too few repositories to hold some out, so a fifth of their files were held out instead."
 PERSONAL = "The model saw 80% of each repository's files and was tested on the rest."
 SEEN = " The base model learned from this code, so its corpus counts were left out."
+STARTER: Findings = {
+    "method": "This starter base is not measured; `steno evaluate SOURCE` does that.",
+    "too_small": False,
+    "figures": {},
+}
 
 
 def too_small(method: str) -> Findings:

@@ -17,8 +17,10 @@ _MEASURES = {
     ("shorthand", "top3"): "Shorthand: in the top 3",
     ("shorthand", "compression"): "Shorthand: compression",
     ("shorthand_longer", "accuracy"): "Shorthand with more letters: exact line",
-    ("careful", "accuracy"): "Careful habit: exact line",
-    ("hurried", "accuracy"): "Hurried habit: exact line",
+    ("careful", "accuracy"): "Free, careful habit: exact line",
+    ("hurried", "accuracy"): "Free, hurried habit: exact line",
+    ("hurried", "compression"): "Free, hurried habit: compression",
+    ("free_in_full", "accuracy"): "Typed in full, free mode: unchanged",
     ("letters_in_full", "accuracy"): "Typed in full, letters mode: unchanged",
     ("shorthand_in_full", "accuracy"): "Typed in full, shorthand mode: unchanged",
     ("complete", "mrr"): "Completion: MRR",
@@ -56,8 +58,8 @@ def _headline(findings: Findings) -> list[tuple[tuple[str, str], list[str]]]:
 
 
 def text(findings: Findings) -> str:
-    if findings["too_small"]:
-        return TOO_SMALL
+    if not findings["figures"]:
+        return TOO_SMALL if findings["too_small"] else str(findings["method"])
     lines = [
         (language, _MEASURES[key], cells[index])
         for index, language in enumerate(findings["figures"])
@@ -106,8 +108,8 @@ def sample_errors(findings: Findings) -> Markup:
 
 
 def _results(findings: Findings) -> list[Markup]:
-    if findings["too_small"]:
-        return [paragraph(TOO_SMALL)]
+    if not findings["figures"]:
+        return [paragraph(text(findings))]
     headline = [
         [_MEASURES[key], *(with_note(*cell.partition(" ")[::2]) for cell in cells), _PAPERS.get(key, "")]
         for key, cells in _headline(findings)

@@ -26,7 +26,7 @@ from stenocode.evaluation.metrics import Figure
 from stenocode.evaluation.trials import Trial, answer, is_in_corpus, recounted
 from stenocode.languages import LANGUAGES
 
-TYPISTS = "letters", "shorthand", "careful", "hurried", "shorthand_in_full"
+TYPISTS = "careful", "hurried", "free_in_full", "letters", "shorthand"
 READER = "reader"  # Types no shorthand, and takes suggestions.
 _METHOD = "Lines that the last commits added were typed in their places. The model knew the code as it was before them."
 _READ = {"repository": pl.String, "path": pl.String, "language": pl.String, "truth": pl.String}
@@ -98,7 +98,7 @@ def measure(sources: Sequence[str], count: int, bundle: Path, sample: Sample, da
     found = [_read(source, count, bundle, most, taken) for source in dict.fromkeys(sources)]
     if not any(each.lines for each in found):
         raise StenoError("Those commits added no line of code; give a larger --commits.")
-    model, rule = Model.load(bundle), SetRule(**read_manifest(bundle)["lineage"]["abbreviations"])
+    model, rule = Model.load(bundle, refreshed=True), SetRule(**read_manifest(bundle)["lineage"]["abbreviations"])
     frames, read = [], list[tuple[object, ...]]()
     for each, typed, suggested in zip(
         found, _shares(found, sample.lines), _shares(found, sample.suggestions), strict=True

@@ -23,10 +23,11 @@ _TYPISTS = {
     "letters": "Types the first letter of each word in the model's set",
     "shorthand": "Shortens every known name by the rule that the model was fitted on",
     "shorthand_longer": "The same, with more letters",
-    "careful": "Shortens some known names, in ways of its own, and types the rest as it is",
+    "careful": "In free mode, shortens some known names in ways of its own, and types the rest as it is",
     "hurried": "Shortens more, in lower case, and leaves out spaces beside signs and the last closers",
     "letters_in_full": "Types everything, and still presses the expand key in letters mode",
     "shorthand_in_full": "Types everything, and still presses the expand key in shorthand mode",
+    "free_in_full": "Types everything, and still presses the expand key in free mode",
     "reader": "Types no shorthand, reads the suggestion after every key, and takes it if all of it is right",
 }
 

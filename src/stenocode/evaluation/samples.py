@@ -53,7 +53,7 @@ def errors(results: pl.DataFrame) -> list[dict[str, str]]:
 
 def examples(results: pl.DataFrame) -> list[dict[str, str]]:
     shortened = pl.col("truth").str.len_chars() - pl.col("typed").str.len_chars() >= _EXAMPLE_SAVING
-    lines = results.filter(pl.col("task").is_in(["letters", "shorthand"]), shortened)
+    lines = results.filter(pl.col("task").is_in(["hurried", "letters", "shorthand"]), shortened)
     drawn = lines.sample(fraction=1, shuffle=True, seed=0)
     chosen = drawn.filter(pl.int_range(pl.len()).over("task") < _EXAMPLES_PER_MODE).sort("task", maintain_order=True)
     return [{"task": row["task"]} | _shown(row) for row in chosen.to_dicts()]

@@ -17,7 +17,7 @@ from stenocode.datasets.cases import LINE_TASKS, Sample, Words
 from stenocode.datasets.counting import personal_knowledge
 from stenocode.datasets.documents import LEAST_FILES, Document, grouped, hold_out
 from stenocode.engine.engine import MAX_LINE_CHARS, Candidate, Engine, Switches
-from stenocode.engine.knowledge import Knowledge
+from stenocode.engine.knowledge import OF_REPOSITORY, Knowledge
 from stenocode.engine.model import Model
 from stenocode.evaluation.metrics import continues
 
@@ -120,7 +120,7 @@ def personal_trial(model: Model, documents: Sequence[Document], rule: SetRule, i
 
 def recounted(model: Model, seen: Sequence[Document], rule: SetRule, in_corpus: bool) -> Trial:
     """The model with nothing that it knew of a repository, but these files. It has none to be tried on yet."""
-    base = without(model, "repository", "repository-shapes", *["corpus"] * in_corpus)
+    base = without(model, *OF_REPOSITORY, *["corpus"] * in_corpus)
     by_language = grouped(seen, "language")
     knowledge = {
         name: personal_knowledge(each, by_language.get(name, []), rule) for name, each in base.knowledge.items()

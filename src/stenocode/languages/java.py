@@ -146,7 +146,7 @@ JAVA = Language(
     texts=(SLASH_COMMENTS, *_STRINGS),
     indent="    ",
     grammar=_GRAMMAR,
-    endings=(";", ":"),
+    endings=(";", ":", "{"),
     declarers=frozenset(f"class interface enum var void {_PRIMITIVES}".split()),
     assignments=("=",),
     vendored_path=re.compile(r"(?i)(?:^|/)MavenWrapperDownloader\.java$"),

@@ -263,7 +263,7 @@ JAVASCRIPT = Language(
     indent="  ",
     grammar=_GRAMMAR,
     fields=fields,
-    endings=(";", ":"),
+    endings=(";", ":", "{"),
     declarers=frozenset("const let var function class".split()),
     assignments=("=",),
     has_markup=True,

@@ -83,6 +83,7 @@ R = Language(
     indent="  ",
     pipes=("%>%", "|>", "+"),
     grammar=_GRAMMAR,
+    endings=("{",),
     assignments=("<-", "<<-", "="),
     has_dots_in_words=True,
     name_quote="`",

@@ -35,6 +35,8 @@ def _try_out(name: str, folder: Path) -> None:
     engine, above = Engine(folder, Switches(cascade=False)), "total = 1\n"  # The backbone has to answer too.
     answers = [engine.complete(f"{above}x = to", language) for language in LANGUAGES]
     answers.append(engine.expand("x = to", "python", above, mode="shorthand"))
+    if not engine.model.rankers.are_of_format_1:
+        answers.append(engine.expand("x=len(to", "python", above, mode="free"))
     engine.suggest(f"{above}x = to", "python")
     if not all(found and all(0 <= each.probability <= 1 for each in found) for found in answers):
         raise StenoError("It gives no usable answers")

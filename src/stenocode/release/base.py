@@ -8,6 +8,7 @@ import polars as pl
 
 from stenocode import progress, storage
 from stenocode.bundles import bundle_files, lineage
+from stenocode.bundles.backbones import DEFAULT_BACKBONE
 from stenocode.bundles.manifest import WEIGHTS
 from stenocode.bundles.naming import BASE
 from stenocode.corpus.snapshot import Snapshot
@@ -17,7 +18,7 @@ from stenocode.datasets.cases import Sample
 from stenocode.datasets.counting import base_knowledge
 from stenocode.datasets.documents import Document, grouped
 from stenocode.engine.backbone.prompt import Backbone
-from stenocode.engine.model import Model, save_knowledge
+from stenocode.engine.model import Model, Rankers, save_knowledge
 from stenocode.evaluation import findings
 from stenocode.evaluation.trials import Trial
 from stenocode.languages import LANGUAGES
@@ -31,13 +32,14 @@ from stenocode.training.backbone.recipe import Recipe
 from stenocode.training.rankers import all_rankers, unseen_folds
 
 BY_FAMILY = "held_out_by_family"  # In the lineage: the languages that did not fall back to holding out files.
-_SAMPLE, _TIMED = Sample(240, 160, 30), 40
+_SAMPLE, _TIMED = Sample(240, 160, 30, (*Sample.tasks, "hurried")), 40
 
 
 @dataclass(frozen=True)
 class Options:
     abbreviations: SetRule = SetRule()
-    effort: int | None = None  # Runs of lines to fit the rankers on. By default it follows the corpus's size.
+    effort: int | None = None  # Runs of lines to refit the rankers on. By default it follows the corpus's size.
+    is_starter: bool = False  # Someone is waiting for a first model, so tests are not counted and nothing is measured.
 
 
 def starter_source() -> str:
@@ -56,8 +58,8 @@ def request(given: list[str], crawl: Crawl | None) -> str:
     return stages.digest(sorted(sources.named(source).key for source in given), crawl or Crawl())
 
 
-def select(snapshot: Snapshot) -> Path:
-    return stages.select(BASE, snapshot, selection.base_files)
+def select(snapshot: Snapshot, is_starter: bool = False) -> Path:
+    return stages.select(BASE, snapshot, selection.starter_files if is_starter else selection.base_files)
 
 
 def training_table(files: Path) -> pl.DataFrame:
@@ -68,10 +70,6 @@ def sides(files: Path) -> tuple[list[Document], list[Document]]:
     """The files to learn from, and the held-out ones."""
     both = list(zip(stages.lexed(files), stages.table(files, "held_out").to_series(), strict=True))
     return [file for file, is_out in both if not is_out], [file for file, is_out in both if is_out]
-
-
-def _effort(files: Path, options: Options) -> int:
-    return options.effort or all_rankers.default_effort(sum(len(file.symbols) for file in sides(files)[0]))
 
 
 def export(weights: Path) -> Path:
@@ -88,13 +86,22 @@ def export(weights: Path) -> Path:
     return stages.run(BASE, "backbone", stages.stamp(weights), write)
 
 
-def fit(files: Path, backbone: Path, options: Options) -> Path:
-    def write(folder: Path) -> None:
-        seen, held_out = sides(files)
-        scenes = unseen_folds.make_scenes(seen or held_out, options.abbreviations)
-        all_rankers.fit_rankers(scenes, Backbone(backbone / "backbone"), _effort(files, options)).save_rankers(folder)
+def fit(files: Path, backbone: Path, recipe: Recipe, options: Options) -> Path:
+    """The shipped rankers. Those that judge the backbone are refitted for any but the default one."""
 
-    return stages.run(BASE, "rankers", (files.name, backbone.name, options), write)
+    def write(folder: Path) -> None:
+        rankers = Rankers.load()
+        if recipe.backbone != DEFAULT_BACKBONE:
+            seen, held_out = sides(files)
+            effort = options.effort or all_rankers.default_effort(sum(len(file.symbols) for file in seen))
+            model = Model(Backbone(backbone / "backbone"), rankers, {})
+            scenes = unseen_folds.make_scenes(seen or held_out, options.abbreviations)
+            for name in all_rankers.OF_BACKBONE:
+                model = all_rankers.refit(model, name, scenes, effort)
+            rankers = model.rankers
+        rankers.save(folder / "rankers")
+
+    return stages.run(BASE, "rankers", (files.name, backbone.name, recipe, options), write)
 
 
 def count(files: Path, rule: SetRule, champion: Path | None, held_out_too: bool) -> Path:
@@ -127,6 +134,12 @@ def evaluate(files: Path, backbone: Path, rankers: Path, trial_counts: Path) -> 
     return stages.run(BASE, "figures", [part.name for part in parts], write)
 
 
+def leave_unmeasured() -> Path:
+    return stages.run(
+        BASE, "figures", None, lambda folder: storage.write_json(folder / stages.FINDINGS, findings.STARTER)
+    )
+
+
 def assemble(
     snapshot: Snapshot, files: Path, parts: list[Path], figures: Path, recipe: Recipe, options: Options, asked: str
 ) -> Path:
@@ -135,7 +148,7 @@ def assemble(
     def write(folder: Path) -> None:
         by_family = stages.table(files, "language", "by_family").filter("by_family")["language"].unique().sort()
         settings = {"backbone": asdict(recipe), "abbreviations": asdict(options.abbreviations)}
-        facts = {"effort": _effort(files, options), BY_FAMILY: by_family.to_list(), "request": asked}
+        facts = {"effort": options.effort, BY_FAMILY: by_family.to_list(), "request": asked}
         stages.finish(folder, BASE, figures, lineage.describe(snapshot, **settings, **facts), "corpus", *parts)
 
     return stages.run(BASE, "bundle", ([part.name for part in (*parts, figures)], recipe, asked), write)

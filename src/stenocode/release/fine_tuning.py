@@ -39,7 +39,7 @@ def export(build: str, untuned: Path, tuned: Tuned) -> Path:
 
 
 def judge(snapshot: Snapshot, files: Path, base: Path, exported: Path, rule: SetRule) -> Verdict:
-    old = personal_trial(Model.load(base), stages.lexed(files), rule, is_in_corpus(snapshot, base))
+    old = personal_trial(Model.load(base, refreshed=True), stages.lexed(files), rule, is_in_corpus(snapshot, base))
     new = replace(old, model=replace(old.model, backbone=Model.load(exported).backbone))
     method = "both backbones were tested on the files that fine-tuning never saw"
     return verdict.judge(method, new, old.model, _SAMPLE, must_gain=True)

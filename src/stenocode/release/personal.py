@@ -18,13 +18,13 @@ from stenocode.datasets.counting import personal_knowledge
 from stenocode.datasets.documents import Document, grouped
 from stenocode.engine import layer
 from stenocode.engine.knowledge import Knowledge
-from stenocode.engine.model import Model, load_knowledge, save_knowledge
+from stenocode.engine.model import Model, Rankers, load_knowledge, save_knowledge
 from stenocode.evaluation import findings
 from stenocode.evaluation.trials import can_hold_out, is_in_corpus, personal_trial
 from stenocode.evaluation.verdict import Verdict
 from stenocode.release import stages
 
-_SAMPLE, _TIMED = Sample(100, 80, 15, ("letters", "shorthand")), 24
+_SAMPLE, _TIMED = Sample(80, 60, 12, ("letters", "shorthand", "hurried")), 16
 
 
 def _own_counts(start: Path, files: Sequence[Document], rule: SetRule, champion: Path | None) -> dict[str, Knowledge]:
@@ -60,7 +60,7 @@ def evaluate(
         in_corpus, lexed = is_in_corpus(snapshot, start), stages.lexed(files)
         found = findings.too_small(method := findings.PERSONAL + findings.SEEN * in_corpus)
         if can_hold_out(lexed):
-            model = Model.load(start)
+            model = Model.load(start, refreshed=True)
             if tuned:
                 model = replace(model, backbone=Model.load(tuned[0]).backbone)
                 method += f" With fine-tuning, {tuned[1]}."
@@ -77,9 +77,12 @@ def assemble(name: str, snapshot: Snapshot, start: Path, counts: Path, figures: 
         origin = earlier.get("base") or {"version": start.name, **earlier}
         tuned = {"fine_tuning": earlier["fine_tuning"]} if "fine_tuning" in earlier else {}
         history = lineage.describe(snapshot, abbreviations=asdict(rule), base=origin, **tuned)
-        stages.finish(
-            bundle_files.lay(start, folder, WEIGHTS, "repository*"), name, figures, history, "repository", counts
-        )
+        bundle_files.lay(start, folder, WEIGHTS, "repository*", "rankers")
+        if (rankers := Rankers.load(start / "rankers")).are_of_format_1:
+            rankers.refreshed(earlier).save(folder / "rankers")
+        else:
+            bundle_files.lay(start / "rankers", folder / "rankers")
+        stages.finish(folder, name, figures, history, "repository", counts)
 
     return stages.run(name, "bundle", (counts.name, figures.name), write)
 

@@ -74,7 +74,8 @@ def abandon(build: str, holding: Collection[str] | None = None) -> None:
 
 def select(build: str, snapshot: Snapshot, choose: Callable[[Snapshot], pl.DataFrame]) -> Path:
     """The first stage: the files to learn from."""
-    return run(build, "files", snapshot.folder.name, lambda folder: choose(snapshot).write_parquet(folder / _FILES))
+    inputs = snapshot.folder.name, choose.__name__
+    return run(build, "files", inputs, lambda folder: choose(snapshot).write_parquet(folder / _FILES))
 
 
 def table(files: Path, *columns: str) -> pl.DataFrame:

@@ -43,6 +43,7 @@ class Commands:
                 expanded = line[: opening.column]
                 if place and (last := view.document.place(view.cell, press.end)):
                     expanded = await self._expander.read(view, press, replace(place, below=last.below), mode)
+                opening = indentation.after_expansion(opening, view.document, view.cell, caret.row, expanded)
                 indent = opening.indent(expanded)
                 deeper = indent[len(opening.own) :]
 

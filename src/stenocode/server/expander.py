@@ -26,6 +26,7 @@ class Expander:
             expanded = await self.read(view, press, place, mode) if place else line
         if view.buffer.revision != revision:
             return None
+        opening = indentation.after_expansion(opening, view.document, view.cell, caret.row, expanded)
         indent, typed = opening.indent(expanded), line[: opening.column]
         cursor, added = Point(caret.row + 1, len(indent)), f"\n{indent}{opening.closing}"
         if expanded == typed:
@@ -49,6 +50,7 @@ class Expander:
             expanded = await self.read(view, press, place, mode) if place else typed
         if expanded == typed:
             return None
+        opening = indentation.after_expansion(opening, document, cell, its_row, expanded)
         return Edit(Point(row, 0), expanded, indent=opening.missing(expanded, below))
 
     def cycle(self, view: View, row: int | None, exact: bool = False) -> Edit | None:

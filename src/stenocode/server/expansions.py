@@ -1,5 +1,6 @@
 """An expanded line: its alternatives, and whether it was kept."""
 
+from collections import Counter
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -71,7 +72,19 @@ class ExpandedLine:
         doubted = {
             word for line in self.lines for word, other in zip(typed, self._words(line), strict=False) if word != other
         }
-        return [(typed[index], first[index]) for index in changed if typed[index] in doubted] or None
+        return [(typed[index], first[index]) for index in changed if typed[index] in doubted] or (
+            [] if self._has_lost_more_than_words() else None
+        )
+
+    def _has_lost_more_than_words(self) -> bool:
+        """Another reading was chosen, or something that free typing had put in was taken out."""
+        typed, first, final = (
+            [piece for piece in self.language.lex(line.strip()) if piece[0] != WORD]
+            for line in (self.typed, self.lines[0], self.line)
+        )
+        return self.line in self.lines[1:] or bool(
+            (Counter(first) - Counter(typed)) & (Counter(first) - Counter(final))
+        )
 
     def _words(self, line: str) -> list[str]:
         return [text for kind, text in self.language.lex(line) if kind == WORD]

@@ -79,3 +79,10 @@ def opening(
         return Opening(len(line), own), end
     last_words = () if end.around.brackets or end.around.last_token == "\\" else end.language.last_words
     return Opening(len(line), own, "", _step(lines, row, end.language), _levels(lines, row, end), last_words), end
+
+
+def after_expansion(typed: Opening, document: OpenFile, cell: Cell, row: int, expanded: str) -> Opening:
+    """A colon or a closer that free typing has put back changes how deep the next line is."""
+    if typed.closing or row >= len(cell.buffer.lines):
+        return typed
+    return replace(opening(document, cell, Point(row, len(expanded)), expanded)[0], column=typed.column)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-MODES = ("letters", "shorthand")
+from stenocode.engine.channel import MODES
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,10 @@ class Options:
         for name, value in given.items():
             if name not in _NAMES:
                 complaints.append(f"There is no setting {name!r}; the settings are {', '.join(_NAMES)}.")
-            elif value in MODES if name == "mode" else isinstance(value, bool):
+            elif value in tuple(MODES) if name == "mode" else isinstance(value, bool):
                 taken[name] = value
             else:
-                expected = " or ".join(MODES) if name == "mode" else "true or false"
+                expected = f"one of {', '.join(MODES)}" if name == "mode" else "true or false"
                 complaints.append(f"The setting {name!r} must be {expected}, not {value!r}.")
                 if name == "telemetry":  # It may have been a refusal.
                     taken[name] = False

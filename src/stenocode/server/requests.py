@@ -8,11 +8,11 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
+from stenocode.engine.channel import MODES
 from stenocode.server import screen
 from stenocode.server.buffers import Edit, Point
 from stenocode.server.commands import Commands
 from stenocode.server.expander import Expander
-from stenocode.server.options import MODES
 from stenocode.server.session import Session
 from stenocode.server.workspace import Screen, View
 
@@ -183,7 +183,7 @@ class Requests:
     def _mode(self, given: Any) -> str | None:
         mode = given.get("mode") if given else None
         if mode not in (None, *MODES):
-            raise JsonRpcInvalidParams(f"The mode must be {' or '.join(MODES)}, not {mode!r}.")
+            raise JsonRpcInvalidParams(f"The mode must be one of {', '.join(MODES)}, not {mode!r}.")
         return mode
 
     def _proposal(self, view: View, edit: Edit | None) -> dict[str, Any] | None:

@@ -47,5 +47,5 @@ def find(engine: "Engine", place: Place, before: str, after: str) -> WordList:
         return WordList(word, tail, tokens, is_finished=False)
     cursor, rivals = engine.cursor(before, language.name, after), [token.text for token in tokens[:1]]
     return WordList(
-        word, tail, tokens, is_finished(cursor, engine.knowledge(language.name), engine.model.mixer, rivals)
+        word, tail, tokens, is_finished(cursor, engine.knowledge(language.name), engine.model.rankers.mixer, rivals)
     )

@@ -73,7 +73,7 @@ local function edit(method, extra)
 end
 
 --- Expand the cursor's line and open the next one.
----@param mode? 'letters'|'shorthand' The `mode` setting if left out.
+---@param mode? 'letters'|'shorthand'|'free' The `mode` setting if left out.
 function M.expand(mode)
   if not edit('stenocode/expand', { mode = mode }) and inserting() then
     keys.feed('<End><CR>')

@@ -90,7 +90,7 @@ def register(commands: Commands) -> None:
     add_sources(train)
     recipe.add_options(train)
     _add_set_options(train)
-    effort = "fit the rankers on N runs of 20 lines, at about 2 s each (default: by the corpus's size)"
+    effort = "with a --backbone, refit its rankers on N runs of lines, 2 s each (default: by the corpus's size)"
     train.add_argument("--effort", type=positive, metavar="N", help=effort)
 
     personalize = command(commands, "personalize", "Build, evaluate and register one repository's model", _personalize)
@@ -106,5 +106,5 @@ def register(commands: Commands) -> None:
     for name, default in (("lines", 300), ("events", 300), ("suggestions", 60)):
         add(f"--{name}", type=count, default=default, metavar="N", help="per language (default: %(default)s)")
     add("--commits", type=positive, metavar="N", help="retype the lines that the last N commits added, and count keys")
-    typists = (*_BY_THE_BOOK, "careful", "hurried")
+    typists = (*_BY_THE_BOOK, "careful", "hurried", "free_in_full")
     add("--typist", dest="typists", action="append", choices=typists, help="type the lines only so")

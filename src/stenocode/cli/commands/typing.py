@@ -85,7 +85,7 @@ def register(commands: Commands) -> None:
         add("--after", default="", metavar="CODE", help="code that comes after it")
         add("-k", type=positive, metavar="N", help="list N candidates with their probabilities")
         if task == "expand":
-            add("--mode", choices=("letters", "shorthand"), default="letters", help="default: %(default)s")
+            add("--mode", choices=("letters", "shorthand", "free"), default="letters", help="default: %(default)s")
 
     parser = command(commands, "abbreviations", "Print the words that a first letter stands for", _abbreviations)
     _add_model_options(parser)

@@ -42,7 +42,7 @@ class Mixer:
     second_bias: Floats
 
     def save(self, path: Path) -> None:
-        np.savez(path, **vars(self))
+        np.savez_compressed(path, **vars(self))
 
     @staticmethod
     def load(path: Path) -> "Mixer":

@@ -52,11 +52,11 @@ VIEW_NAMES = tuple("+".join(map(str, view)) or "any" for view in VIEWS)
 """Stored counts depend on the views and on how they are hashed: a change needs a new bundle format."""
 
 
-def _salt(*parts: object) -> int:
+def salt(*parts: object) -> int:
     return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:8]) | 1
 
 
-_MULTIPLIERS = np.array([[_salt(view, s) * (s in view) for view in VIEWS] for s in _SOURCES], np.uint64)
+_MULTIPLIERS = np.array([[salt(view, s) * (s in view) for view in VIEWS] for s in _SOURCES], np.uint64)
 _SOURCE_MASKS = np.array([2**64 - 1] * (len(_SOURCES) - _SHAPED) + [2**32 - 1] * _SHAPED, np.uint64)
 _CONTEXT_MASK = np.uint64(2**VIEW_SHIFT - 2**ID_BITS)
 _VIEW_TAGS = np.arange(len(VIEWS), dtype=np.uint64) << np.uint64(VIEW_SHIFT)
@@ -114,22 +114,26 @@ def encode(sequence: Sequence[str], language: Language) -> Codes:
     return np.fromiter(map(_coder(language), sequence), np.uint64, len(sequence))
 
 
+def roles(codes: Codes) -> NDArray[np.int8]:
+    return (codes & np.uint64(7)).astype(np.int8)
+
+
 def sources(codes: Codes) -> Indices:
     """[position, source]: where the contexts of each position look. The first symbol stands in for what is missing.
 
     Only roles matter here, so the result holds for every choice of words in the same places.
     """
     size = len(codes)
-    roles, at = (codes & np.uint64(7)).astype(np.int8), np.arange(size)
+    kinds, at = roles(codes), np.arange(size)
     back = np.maximum(at[:, None] - np.arange(1, 6), 0)
-    opens = roles == _OPENS
-    depth = np.cumsum(opens.astype(np.intp) - (roles == _CLOSES))
+    opens = kinds == _OPENS
+    depth = np.cumsum(opens.astype(np.intp) - (kinds == _CLOSES))
     openers = np.concatenate([[-size * size - 1], np.sort((depth * size + at)[opens])])
     level = depth[back[:, 0]] * size
     bracket = np.maximum(openers[np.searchsorted(openers, level + at) - 1] - level, 0)
-    word = np.maximum.accumulate(at * (roles == _IS_WORD))[back[:, 0]]
-    head = np.maximum.accumulate(at * (roles[back[:, 0]] == _ENDS_LINE))[back[:, 0]]
-    head = np.where(roles[back[:, 0]] == _ENDS_LINE, head[back[:, 0]], head)
+    word = np.maximum.accumulate(at * (kinds == _IS_WORD))[back[:, 0]]
+    head = np.maximum.accumulate(at * (kinds[back[:, 0]] == _ENDS_LINE))[back[:, 0]]
+    head = np.where(kinds[back[:, 0]] == _ENDS_LINE, head[back[:, 0]], head)
     return np.column_stack([back, bracket, np.maximum(bracket - 1, 0), word, head, back[:, :_SHAPED]])
 
 

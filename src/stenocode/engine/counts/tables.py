@@ -101,21 +101,31 @@ class Table:
             at = np.minimum(self.keys.searchsorted(wanted), len(self.keys) - 1)
             counts[rows, views] = (self.cumulative[at + 1] - self.cumulative[at]) * (self.keys[at] == wanted)
 
-    def _commonest(self, ids: Indices, limit: int) -> list[str]:
+    def _commonest(self, ids: Indices, limit: int | None) -> list[str]:
         ids = ids[np.argsort(~self.frequencies[ids], kind="stable")[:limit]]
         return [self.vocabulary[index] for index in ids.tolist()]
 
-    def shortened_to(self, typed: str, standard: int, other: int) -> list[str]:
-        """The commonest words that `typed` may stand for: some by their standard shorthand, and some in any way."""
-        found = self._commonest((self.shorthands == shortening.shorthand_key(typed)).nonzero()[0], standard)
-        initial = typed[0]
+    @cached_property
+    def initials(self) -> NDArray[np.uint32]:
+        """Of each symbol, the code of its first letter in lower case."""
+        firsts = "".join([symbol.lstrip(shortening.SIGILS)[:1].lower()[:1] or " " for symbol in self.vocabulary])
+        return np.frombuffer(firsts.encode("utf-32-le", "replace"), "<u4")
+
+    def with_shorthand(self, typed: str, limit: int) -> list[str]:
+        """The commonest words whose standard shorthand this is."""
+        return self._commonest((self.shorthands == shortening.shorthand_key(typed)).nonzero()[0], limit)
+
+    def starting_with(self, typed: str, limit: int | None = None) -> list[str]:
+        """The commonest words that start so, but for a capital or a sigil."""
+        cases = dict.fromkeys([typed, typed[0].upper() + typed[1:], typed.upper()])
+        spans = [self.words_from(sigils + case) for case in cases for sigils in ("", "_", "__", "$", ".")]
+        return self._commonest(np.concatenate([np.arange(*span) for span in spans]), limit)
+
+    def listed(self, initial: str) -> str:
+        """The words with this first letter, the commonest first, each after a line break."""
         if initial not in self._by_initial:
-            cases = dict.fromkeys([initial, initial.upper()])
-            spans = [self.words_from(sigils + case) for case in cases for sigils in ("", "_", "__", "$", ".")]
-            ids = np.concatenate([np.arange(*span) for span in spans])
-            self._by_initial[initial] = "\n".join(["", *self._commonest(ids, len(ids))])
-        matches = shortening.matcher(typed).finditer(self._by_initial[initial])
-        return found + [match[1] for match, _ in zip(matches, range(other), strict=False)]
+            self._by_initial[initial] = "\n".join(["", *self.starting_with(initial)])
+        return self._by_initial[initial]
 
 
 def _runs(keys: Codes) -> tuple[Codes, Indices]:
@@ -133,7 +143,7 @@ def _keys(document: Symbols, language: Language, ids: dict[str, int]) -> Codes:
     return (contexts(codes, sources(codes)[1:]) | targets[:, None]).ravel()
 
 
-def _table(vocabulary: list[str], keys: Codes, counts: NDArray[Any]) -> Table:
+def from_counts(vocabulary: list[str], keys: Codes, counts: NDArray[Any]) -> Table:
     cumulative = np.zeros(len(keys) + 1, np.uint32)
     np.cumsum(counts, out=cumulative[1:])
     return Table(vocabulary, keys, cumulative)
@@ -143,11 +153,15 @@ def _joined(arrays: Sequence[Codes]) -> Codes:
     return np.concatenate([np.empty(0, np.uint64), *arrays])
 
 
+def from_keys(vocabulary: list[str], keys: Sequence[Codes]) -> Table:
+    return from_counts(vocabulary, *_runs(_joined(keys)))
+
+
 def count_occurrences(documents: Sequence[Symbols], language: Language) -> Table:
     """Every occurrence counts. This suits open files, and is quick enough to redo for each request."""
     vocabulary = sorted(set().union(*documents))
     ids = dict(zip(vocabulary, range(len(vocabulary)), strict=True))
-    return _table(vocabulary, *_runs(_joined([_keys(document, language, ids) for document in documents if document])))
+    return from_keys(vocabulary, [_keys(document, language, ids) for document in documents if document])
 
 
 def count_files(projects: Sequence[Sequence[Symbols]], language: Language, limit: int) -> Table:
@@ -167,7 +181,7 @@ def count_files(projects: Sequence[Sequence[Symbols]], language: Language, limit
     # The rarest go first, and among equals those of the longest contexts. Plain frequencies stay, to offer every word.
     worth = np.minimum(counts, 99) * len(VIEWS) + _WORTH[keys >> np.uint64(VIEW_SHIFT)]
     floor = (np.bincount(worth, minlength=1)[::-1].cumsum() > limit).sum()
-    return _table(vocabulary, keys[worth >= floor], counts[worth >= floor])
+    return from_counts(vocabulary, keys[worth >= floor], counts[worth >= floor])
 
 
 def union(first: Table, second: Table) -> Table:
@@ -185,11 +199,11 @@ def union(first: Table, second: Table) -> Table:
     both[both] = keys[at[both]] == others[both]
     other_counts = np.diff(second.cumulative)
     counts[at[both]] = np.maximum(counts[at[both]], other_counts[both])
-    joined = _table(
+    joined = from_counts(
         vocabulary, np.insert(keys, at[~both], others[~both]), np.insert(counts, at[~both], other_counts[~both])
     )
     joined.shorthands = shorthands
     return joined
 
 
-EMPTY = _table([], _joined([]), np.zeros(0, np.uint32))
+EMPTY = from_counts([], _joined([]), np.zeros(0, np.uint32))

@@ -1,6 +1,6 @@
 """The cascade: the counts draft an answer, and the backbone is run only if they are not sure of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -10,11 +10,12 @@ from stenocode.engine.backbone.prompt import Backbone
 from stenocode.engine.knowledge import Scored
 from stenocode.engine.ranking.ranker import Ranker
 
-SURE = {"letters": 0.993, "shorthand": 0.98, "complete": 0.93}
-"""Where the counts alone give a candidate this probability, that is the answer."""
-
 
 class Decoder(Protocol):
+    @property
+    def favoured(self) -> Mapping[str, float]:
+        """What the odds of some texts are multiplied by, after either ranker."""
+
     def draft(self) -> Scored: ...
 
     def refine(self, backbone: Backbone, ranker: Ranker) -> Scored: ...
@@ -35,6 +36,16 @@ class Outcome:
         return {text: (1 - kept) * chance + kept * self.drafted.get(text, 0) for text, chance in final.items()}
 
 
+def chances_of(decoder: Decoder, scored: Scored, ranker: Ranker) -> list[float]:
+    if not scored.texts:
+        return []
+    found = ranker.probabilities(scored.features)
+    if not (favoured := decoder.favoured):
+        return list(found.tolist())
+    weighted = found * [favoured.get(text, 1) for text in scored.texts]
+    return list((weighted / (1 - found.sum() + weighted.sum())).tolist())
+
+
 def best_first(chances: dict[str, float]) -> list[tuple[str, float]]:
     return sorted(chances.items(), key=lambda item: -item[1])
 
@@ -42,9 +53,9 @@ def best_first(chances: dict[str, float]) -> list[tuple[str, float]]:
 def run(
     decoder: Decoder, drafter: Ranker, backbone: Backbone | None, sure: float, anyway: Callable[[], bool] = bool
 ) -> Outcome:
-    """`anyway` is asked whether to run the backbone although the counts are sure."""
+    """Where the counts give a candidate the probability `sure`, the backbone is run only if `anyway` says so."""
     draft = decoder.draft()
-    drafted = dict(zip(draft.texts, drafter.probabilities(draft.features).tolist(), strict=True)) if draft.texts else {}
+    drafted = dict(zip(draft.texts, chances_of(decoder, draft, drafter), strict=True))
     if backbone is None or (max(drafted.values(), default=0) >= sure and not anyway()):
         return Outcome(drafted, None)
     return Outcome(drafted, decoder.refine(backbone, drafter))

@@ -1,6 +1,7 @@
 """Completing the word at the cursor."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -28,6 +29,7 @@ from stenocode.engine.reader import Cursor, ages
 from stenocode.languages.tokens import COMMENT, STRING, WORD
 
 DRAFTED = 32
+SURE = 0.93
 _PER_CELL = 20
 _LEAST_WEIGHT = 0.001
 _KNOWN_BUDGET = 22  # Pieces of drafted words that the backbone scores.
@@ -67,6 +69,8 @@ def is_finished(cursor: Cursor, knowledge: Knowledge, mixer: Mixer, rivals: list
 
 
 class Completion:
+    favoured: Mapping[str, float] = {}
+
     def __init__(
         self, cursor: Cursor, knowledge: Knowledge, mixer: Mixer, back_up: bool = True, early_stopping: bool = True
     ) -> None:

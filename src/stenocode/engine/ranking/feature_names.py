@@ -1,4 +1,4 @@
-"""The features that a stored ranker may ask for. A name never changes its meaning: a new meaning gets a new name."""
+"""The features of format 1 rankers. A name never changes its meaning: a new meaning gets a new name."""
 
 from stenocode.engine.ranking.features import Names
 
@@ -36,6 +36,3 @@ FORMAT_1: dict[str, Names] = {
     ),
 }
 """The columns, in order, of the rankers that were stored without names. Never to be changed."""
-
-COMPUTED: dict[str, frozenset[str]] = {ranker: frozenset(names) for ranker, names in FORMAT_1.items()}
-"""What the decoders give each ranker today. A new feature is added here, and a test holds this to the decoders."""

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from stenocode import storage
 from stenocode.engine.arrays import Floats
 from stenocode.engine.ranking.features import Features, Names
-from stenocode.engine.ranking.forest import Forest
+from stenocode.engine.ranking.forest import NO_TREES, Forest
 
+LEADER_ODDS = 3.0  # Rough log odds that the best candidate is right rather than none.
 ROUGH, IS_NONE = 0, -1  # Columns of a design: the rough log odds, and whether the row is "none of these".
 
 
@@ -67,6 +68,10 @@ class Ranker:
             values = values[:, _columns(features.names, self.names)]
         rows = design(values)
         return softmax(linear_scores(rows, self.weights) + self.forest.predict(rows))[:-1]
+
+
+UNFITTED = Ranker((), np.zeros((0, 2), np.float32), NO_TREES)
+"""It goes by the rough odds."""
 
 
 @lru_cache(32)

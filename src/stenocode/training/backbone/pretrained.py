@@ -7,9 +7,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from stenocode import progress, proxies, settings
+from stenocode.bundles.backbones import DEFAULT_BACKBONE
 from stenocode.errors import StenoError, Unreachable
 from stenocode.training.backbone import architecture
-from stenocode.training.backbone.recipe import DEFAULT_BACKBONE, SIZES, Recipe
+from stenocode.training.backbone.recipe import SIZES, Recipe
 
 _DESCRIPTION = ("config.json", "tokenizer.json")
 _FILES = (*_DESCRIPTION, "model*.safetensors")  # No pickles and no code.

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from stenocode.bundles.backbones import DEFAULT_BACKBONE
 from stenocode.errors import StenoError
 from stenocode.training.backbone.job import LENGTH
 
-DEFAULT_BACKBONE = "HuggingFaceTB/SmolLM2-135M"
 SCRATCH_MINUTES = 15.0
 PREPROCESSING = ("none", "literals", "variables")
 

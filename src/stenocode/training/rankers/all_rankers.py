@@ -1,44 +1,70 @@
-"""Fitting the mixer and the five rankers, each on the output of those before it."""
+"""Fitting the mixers and the rankers, each on the output of those before it."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 from stenocode import progress
-from stenocode.engine.backbone.prompt import Backbone
-from stenocode.engine.model import Model
+from stenocode.engine.model import Model, Rankers
+from stenocode.engine.ranking.ranker import UNFITTED
 from stenocode.training.rankers import examples
-from stenocode.training.rankers.examples import Example
 from stenocode.training.rankers.mixer import fit_mixer
 from stenocode.training.rankers.one_ranker import fit_ranker
-from stenocode.training.rankers.unseen_folds import Run, Scene, runs
+from stenocode.training.rankers.unseen_folds import Run, Scene, draw
 
-Collector = Callable[[Run, Model, random.Random], Iterator[tuple[str, Example]]]
-# Per stage: what it shows, its share of the effort in runs of lines, its examples, and the rankers that they fit.
-_STAGES: tuple[tuple[str, float, Collector, tuple[str, ...]], ...] = (
-    ("Fitting the rankers of the counts", 3.0, examples.draft_examples, ("expand-draft", "complete-draft")),
-    ("Fitting the rankers of the backbone", 1.0, examples.backbone_examples, ("expand", "complete")),
-    ("Calibrating suggestions", 0.3, examples.suggestion_examples, ("suggest",)),
-)
+Spread = Callable[[Callable[[int], list[Any]], range], Iterable[list[Any]]]
+"""Like `map`, perhaps over several processes."""
+_LEAST_RUNS = 30
+
+
+@dataclass(frozen=True)
+class Stage:
+    share: float  # Of the effort.
+    examples: Callable[[Run, Model, random.Random], Iterable[Any]]
+    needs_backbone: bool = False
+
+
+STAGES = {
+    "spacing": Stage(2, examples.of_spacing),
+    "mixer": Stage(2, examples.of_mixer),
+    "word": Stage(2.5, examples.of_words),
+    "line-draft": Stage(1.8, partial(examples.of_drafts, "line")),
+    "complete-draft": Stage(2, partial(examples.of_drafts, "complete")),
+    "line": Stage(1, partial(examples.of_backbone, "line"), True),
+    "complete": Stage(0.4, partial(examples.of_backbone, "complete"), True),
+    "suggest": Stage(0.15, examples.of_suggestions, True),
+}
+OF_BACKBONE = [name for name, stage in STAGES.items() if stage.needs_backbone]
+"""The others hold for any backbone."""
 
 
 def default_effort(symbols: int) -> int:
-    """Runs of 20 lines for the backbone to score, about a second each: more for a corpus that can fill them."""
+    """Runs of about 15 lines for the backbone to score, a second each: more for a corpus that can fill them."""
     return min(4 + symbols // 60_000, 360)
 
 
-def fit_rankers(scenes: list[list[Scene]], backbone: Backbone, effort: int) -> Model:
-    """A model that lacks only its knowledge."""
-    rng = random.Random(0)
-    with progress.bar("Fitting the mixer of the counts"):
-        mixer = fit_mixer([each for run in runs(scenes, rng, 4 * effort) for each in examples.mixer_examples(run)])
-    model = Model(backbone, mixer, {}, {})
-    for description, share, collect, names in _STAGES:
-        found: dict[str, list[Example]] = {name: [] for name in names}
-        count = round(share * effort)
-        with progress.bar(description, count + 1) as advance:
-            for run in runs(scenes, rng, count):
-                for name, example in collect(run, model, rng):
-                    found[name].append(example)
-                advance(1)
-            model.rankers.update({name: fit_ranker(each) for name, each in found.items()})
-    return model
+def _with(rankers: Rankers, name: str, found: list[Any]) -> Rankers:
+    if name == "spacing":
+        return replace(rankers, spacing=replace(rankers.spacing, mixer=fit_mixer(found)))
+    if name == "mixer":
+        return replace(rankers, mixer=fit_mixer(found))
+    return replace(rankers, named=rankers.named | {name: fit_ranker(found)})
+
+
+def refit(model: Model, name: str, scenes: list[list[Scene]], effort: int, spread: Spread = map) -> Model:
+    stage, found = STAGES[name], []
+    count = max(round(stage.share * effort), min(effort, _LEAST_RUNS))
+    if name == "word":  # Its earlier self would have chosen the readings that it is shown.
+        model = replace(model, rankers=replace(model.rankers, named=model.rankers.named | {name: UNFITTED}))
+
+    def collect(seed: int) -> list[Any]:
+        rng = random.Random(f"{name} {seed}")
+        return list(stage.examples(draw(scenes, rng), model, rng))
+
+    with progress.bar(f"Fitting the {name} weights", count + 1) as advance:
+        for each in spread(collect, range(count)):
+            found += each
+            advance(1)
+        return replace(model, rankers=_with(model.rankers, name, found))

@@ -7,18 +7,16 @@ from catboost import CatBoost, Pool
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
+from stenocode import settings
 from stenocode.engine.arrays import Floats
-from stenocode.engine.ranking.forest import Forest
-from stenocode.engine.ranking.ranker import IS_NONE, Ranker, design, linear_scores
+from stenocode.engine.ranking.forest import NO_TREES
+from stenocode.engine.ranking.ranker import IS_NONE, UNFITTED, Ranker, design, linear_scores
 from stenocode.training import trees
 from stenocode.training.rankers.examples import Example
 
 _PENALTY = 12.0  # On standardized weights. With few examples it leaves the rough odds as they are.
 _LEAST_FOR_TREES = 300
-_MOST_TREES = 350
-_NO_TREES = Forest(
-    np.zeros((0, 1), np.int32), np.zeros((0, 1), np.float32), np.zeros((0, 2), np.float32), np.array(0.0)
-)
+_MOST_TREES = 600
 
 
 def _fit_linear(rows: Floats, starts: NDArray[np.intp], groups: NDArray[np.intp], right: NDArray[np.bool_]) -> Floats:
@@ -51,7 +49,7 @@ def _fit_linear(rows: Floats, starts: NDArray[np.intp], groups: NDArray[np.intp]
 
 def fit_ranker(examples: Sequence[Example]) -> Ranker:
     if not examples:
-        return Ranker((), np.zeros((0, 2), np.float32), _NO_TREES)
+        return UNFITTED
     (names,) = {example.features.names for example in examples}
     blocks = [design(example.features.values) for example in examples]
     sizes = np.array(list(map(len, blocks)))
@@ -59,7 +57,7 @@ def fit_ranker(examples: Sequence[Example]) -> Ranker:
     right = np.zeros(len(rows), bool)
     right[starts + [example.answer for example in examples]] = True
     if len(examples) < _LEAST_FOR_TREES:
-        return Ranker(names, _fit_linear(rows, starts, groups, right), _NO_TREES)
+        return Ranker(names, _fit_linear(rows, starts, groups, right), NO_TREES)
 
     # The last examples come from runs of lines that were drawn after the others, and say when to stop adding trees.
     split = len(examples) * 7 // 8
@@ -67,7 +65,7 @@ def fit_ranker(examples: Sequence[Example]) -> Ranker:
     weights = _fit_linear(rows[:cut], starts[:split], groups[:cut], right[:cut])
     baseline = linear_scores(rows, weights)
     # Candidates that the linear model rules out teach the trees little, and are most of the rows.
-    useful = right | (rows[:, IS_NONE] > 0) | (baseline > np.maximum.reduceat(baseline, starts)[groups] - 9)
+    useful = right | (rows[:, IS_NONE] > 0) | (baseline > np.maximum.reduceat(baseline, starts)[groups] - 8)
     parts = [useful & (groups < split), useful & (groups >= split)]
     pools = [
         Pool(rows[part], right[part].astype(int), group_id=groups[part], baseline=baseline[part]) for part in parts
@@ -75,11 +73,14 @@ def fit_ranker(examples: Sequence[Example]) -> Ranker:
     options = {
         "iterations": _MOST_TREES,
         "depth": 5,
-        "learning_rate": 0.1,
+        "learning_rate": 0.13,
+        "leaf_estimation_method": "Newton",  # One such step fits as well as the default's many, ten times sooner.
+        "leaf_estimation_iterations": 1,
         "l2_leaf_reg": 8,
         "rsm": 0.25,
         "border_count": 32,
+        "thread_count": settings.threads(),  # Its default threads spin, and crawl on a busy machine.
     }
     model = CatBoost({"loss_function": "QuerySoftMax", "allow_writing_files": False, "verbose": False, **options})
-    model.fit(pools[0], eval_set=pools[1], early_stopping_rounds=30, use_best_model=True)
+    model.fit(pools[0], eval_set=pools[1], early_stopping_rounds=60, use_best_model=True)
     return Ranker(names, weights, trees.export(model))

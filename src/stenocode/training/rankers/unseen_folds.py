@@ -1,45 +1,38 @@
-"""Situations to fit the rankers on. In each, the counts have not seen the file, just as they will not have in use."""
+"""Situations to fit the rankers on. In each, the counts have not seen the lines, just as they will not have in use."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from stenocode import progress
 from stenocode.datasets.abbreviations import SetRule, choose
-from stenocode.datasets.code_lines import Row, code_rows
 from stenocode.datasets.counting import at_most, base_knowledge, personal_knowledge, streams
 from stenocode.datasets.documents import Document, grouped, hold_out, shuffle_key
-from stenocode.engine.counts.symbols import is_word
-from stenocode.engine.knowledge import Knowledge
+from stenocode.engine.counts.symbols import is_word, symbols
+from stenocode.engine.knowledge import OF_REPOSITORY, Knowledge
 from stenocode.languages import LANGUAGES
+from stenocode.training.rankers import edits
+from stenocode.training.rankers.edits import Edit
 
 _FOLDS = 3
-_PERSONAL_PROJECTS = 3  # Per fold and language.
+_PERSONAL_PROJECTS = 6  # Per fold and language.
 _PERSONAL_SYMBOLS = 600_000
-_RUN_ROWS = 20
-_WITH_BELOW = 0.25
-_LONGEST_ROW_CHARS = 200
+_NEW_FILE_SHARE = 0.35
+_EDITED_SHARE = 0.55  # Of a repository's runs: in files whose old versions it has counted.
 
 
 @dataclass(frozen=True)
 class Scene:
     knowledge: Knowledge
     known: frozenset[str]  # The names that the repository's counts hold.
-    documents: list[Document]
+    unseen: list[Document]
+    edited: Sequence[Edit] = ()
 
 
 @dataclass(frozen=True)
 class Run:
-    """Neighbouring lines of one file, which share the backbone's cache."""
-
     scene: Scene
-    text: str
-    rows: list[Row]
-    names_above: set[str]
-    sees_below: bool
-
-    def around(self, row: Row) -> tuple[str, str]:
-        return self.text[: row.offset], self.text[row.offset + len(row.text) + 1 :] if self.sees_below else ""
+    edit: Edit
 
 
 def projects_of(documents: Sequence[Document]) -> list[list[Document]]:
@@ -53,6 +46,15 @@ def projects_of(documents: Sequence[Document]) -> list[list[Document]]:
     return list(folders.values()) if len(folders) >= _FOLDS else [[document] for document in documents]
 
 
+def _personal(base: Knowledge, seen: list[Document], unseen: list[Document], rule: SetRule) -> Scene:
+    rng = random.Random(0)
+    edited = [edits.of(document, rng) for document in at_most(seen, _PERSONAL_SYMBOLS)]
+    old = [replace(each.document, text=each.old_text) for each in edited]
+    old = [replace(each, symbols=symbols(base.language.lex(each.text))) for each in old]
+    knowledge = personal_knowledge(base, old, rule)
+    return Scene(knowledge, frozenset(filter(is_word, knowledge.tables["repository"].vocabulary)), unseen, edited)
+
+
 def make_scenes(documents: Sequence[Document], rule: SetRule) -> list[list[Scene]]:
     """Scenes in lists that are drawn from equally often: per language, those of a base model and of personal ones."""
     found: list[list[Scene]] = []
@@ -64,32 +66,25 @@ def make_scenes(documents: Sequence[Document], rule: SetRule) -> list[list[Scene
             base, unseen = base_knowledge(rest, LANGUAGES[name], rule), projects[fold::_FOLDS]
             bases = [base]
             if rest:  # The rankers serve any set, the paper's among them.
-                bases.append(
-                    Knowledge(base.language, choose(streams(rest), base.language, SetRule("paper")), base.tables)
-                )
+                bases.append(replace(base, abbreviations=choose(streams(rest), base.language, SetRule("paper"))))
             plain += [Scene(knowledge, frozenset(), project) for knowledge in bases for project in unseen]
-            splits = [sides for sides in map(hold_out, unseen) if all(sides)]
-            for seen, held_out in sorted(splits, key=lambda sides: len(sides[1]) < 3)[:_PERSONAL_PROJECTS]:
-                knowledge = personal_knowledge(base, at_most(seen, _PERSONAL_SYMBOLS), rule)
-                known = frozenset(filter(is_word, knowledge.tables["repository"].vocabulary))
-                personal.append(Scene(knowledge, known, held_out))
-        found += [scenes for scenes in (plain, personal, personal) if scenes]
-    if len(grouped(documents, "language")) < len(LANGUAGES):  # The rankers also serve languages that have no corpus.
-        found += [list(map(_without_corpus, scenes)) for scenes in found]
+            splits = sorted(filter(all, map(hold_out, unseen)), key=lambda sides: len(sides[1]) < 3)
+            personal += [_personal(base, *sides, rule) for sides in splits[:_PERSONAL_PROJECTS]]
+        # The rankers also serve languages of which the base has no code.
+        alone = list(map(_without_corpus, personal))
+        found += filter(None, ([*plain, *map(_without_corpus, plain)], personal, personal, alone, alone, alone))
     return found
 
 
 def _without_corpus(scene: Scene) -> Scene:
-    tables = {name: table for name, table in scene.knowledge.tables.items() if name.startswith("repository")}
+    tables = {name: table for name, table in scene.knowledge.tables.items() if name in OF_REPOSITORY}
     return replace(scene, knowledge=replace(scene.knowledge, tables=tables))
 
 
-def runs(scenes: list[list[Scene]], rng: random.Random, count: int) -> Iterator[Run]:
-    for _ in range(count):
-        scene = rng.choice(rng.choice(scenes))
-        document = rng.choice(scene.documents)
-        rows = code_rows(document.text, scene.knowledge.language)
-        start = max(rng.randrange(-_RUN_ROWS // 2, len(rows) + 1), 0)
-        names = {word for row in rows[:start] for word in row.words}
-        chosen = [row for row in rows[start : start + _RUN_ROWS] if len(row.text) <= _LONGEST_ROW_CHARS]
-        yield Run(scene, document.text, chosen, names, rng.random() < _WITH_BELOW)
+def draw(scenes: list[list[Scene]], rng: random.Random) -> Run:
+    """Larger files are edited more often."""
+    scene = rng.choice(rng.choice(scenes))
+    is_edited = scene.edited and rng.random() < _EDITED_SHARE
+    files = [each.document for each in scene.edited] if is_edited else scene.unseen
+    (at,) = rng.choices(range(len(files)), [(len(file.symbols) + 1) ** 0.5 for file in files])
+    return Run(scene, scene.edited[at] if is_edited else edits.of(files[at], rng, rng.random() < _NEW_FILE_SHARE))

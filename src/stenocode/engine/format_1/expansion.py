@@ -1,7 +1,7 @@
 """Expanding a typed line: a beam search on the counts, which the backbone then corrects."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,8 @@ from stenocode.engine.counts.symbols import (
     sources,
     symbols,
 )
-from stenocode.engine.decoders.slots import Mode, Slot, make_slot, readings
+from stenocode.engine.expansion.doubts import Doubt
+from stenocode.engine.format_1.slots import Slot, make_slot, readings
 from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
 from stenocode.engine.ranking.features import Columns, Features
 from stenocode.engine.ranking.ranker import Ranker
@@ -29,6 +30,7 @@ from stenocode.engine.reader import Cursor, ages
 from stenocode.languages.tokens import WORD
 
 BEAM = 16
+SURE = {"letters": 0.993, "shorthand": 0.98}
 # Pieces that the backbone scores beyond the best line, in each pass. Between passes it suggests other words.
 _PASS_BUDGETS = {"letters": (28,), "shorthand": (16, 30)}
 _NEGLIGIBLE = 2e-4
@@ -42,7 +44,10 @@ Choice = tuple[int, ...]  # Per slot, the index of a word.
 
 
 class Expansion:
-    def __init__(self, cursor: Cursor, knowledge: Knowledge, mixer: Mixer, mode: Mode) -> None:
+    favoured: Mapping[str, float] = {}
+    trust = 1.0
+
+    def __init__(self, cursor: Cursor, knowledge: Knowledge, mixer: Mixer, mode: str) -> None:
         self._cursor, self._knowledge, self._mixer, self._mode = cursor, knowledge, mixer, mode
         self._tables = knowledge.scopes(cursor)
         self._line = [*symbols(cursor.line), END_OF_LINE]
@@ -129,6 +134,9 @@ class Expansion:
             features.names: features.values[list(leaves)],
         }
         return Scored([self._text(choices[index]) for index in leaves], Features.of(len(leaves), columns))
+
+    def doubts(self, text: str, chances: Mapping[str, float]) -> list[Doubt]:
+        return []
 
     def _last_token(self) -> int:
         """Where the backbone stops reading: a few tokens after the last slot, or the line's end."""

@@ -1,0 +1,1 @@
+"""Expanding a typed line. `decoder.py` joins the parts."""
