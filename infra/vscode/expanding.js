@@ -90,7 +90,7 @@ function expandAbove(editor, request, mode) {
       const atKey = { text: press.lines.join("\n"), line: [...press.lines.slice(0, row), ""].join("\n").split("\n").length - 1 };
       const result = await request("stenocode/expand", { ...press.here, mode, advance: false, atKey });
       // Only a colon or a brace that free typing has added was not there to be laid out at the key.
-      const opensBlock = result?.indent && result.newText.trimEnd().at(-1) !== old.trimEnd().at(-1);
+      const opensBlock = result?.indent && result.newText.split(/[:{]/).length > old.split(/[:{]/).length;
       const below = opensBlock && (() => indentBelow(document, lineBreak.line.lineNumber, end.line.lineNumber, step));
       return result && { anchor, old, text: result.newText, up: 0, below };
     }

@@ -166,6 +166,11 @@ def test_a_line_that_cannot_be_made_to_parse_is_not_trusted(engine):
     assert engine.expand("        print amount config", before=PYTHON, mode="free")[0].probability < 0.2
 
 
+@pytest.mark.parametrize("line", ["self.records = [record]", "def add(self, record, records):"])
+def test_a_new_name_one_key_from_a_known_one_is_no_slip(engine, line):
+    assert read(engine, line, before=f"{PYTHON}        record = amount\n") == line
+
+
 def test_a_field_is_no_keyword(engine):
     assert read(engine, 'print(f"{ret}")') != 'print(f"{return}")'
 

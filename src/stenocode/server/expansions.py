@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from stenocode.languages import Language
-from stenocode.languages.tokens import WORD
+from stenocode.languages.tokens import OPERATOR, SPACE, WORD
 from stenocode.server.buffers import Buffer, Change, Point
 from stenocode.telemetry.events import Event
 
@@ -79,7 +79,7 @@ class ExpandedLine:
     def _has_lost_more_than_words(self) -> bool:
         """Another reading was chosen, or something that free typing had put in was taken out."""
         typed, first, final = (
-            [piece for piece in self.language.lex(line.strip()) if piece[0] != WORD]
+            [text for kind, text in self.language.lex(line.strip()) if kind in (OPERATOR, SPACE)]
             for line in (self.typed, self.lines[0], self.line)
         )
         return self.line in self.lines[1:] or bool(

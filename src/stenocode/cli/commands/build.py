@@ -90,7 +90,7 @@ def register(commands: Commands) -> None:
     add_sources(train)
     recipe.add_options(train)
     _add_set_options(train)
-    effort = "with a --backbone, refit its rankers on N runs of lines, 2 s each (default: by the corpus's size)"
+    effort = "refit another backbone's rankers on N runs of lines, 2 s each (default: by the corpus's size)"
     train.add_argument("--effort", type=positive, metavar="N", help=effort)
 
     personalize = command(commands, "personalize", "Build, evaluate and register one repository's model", _personalize)

@@ -15,7 +15,9 @@ _SLIP = 15.0  # The fitted typists slip so seldom that the rankers hardly believ
 def _is_slip(slot: Slot, index: int) -> bool:
     """Whether a word that nothing knows, and that the line does not declare, is one key from this word of the file."""
     known = slot.features
-    if index >= len(known) or not known["slip"][index] or not known["uncounted"][0] or _is_bound(slot):
+    if index >= len(known) or not known["slip"][index] or not known["uncounted"][0]:
+        return False
+    if known["assigned"][0] or known["in_declaration"][0] or known["starts_line"][0] and not known["is_owner"][0]:
         return False
     return bool(known["frequency:near"][index] or known["frequency:file"][index])
 
