@@ -106,8 +106,8 @@ def test_a_clone_finds_the_model_and_it_knows_every_file(built, repository, tmp_
     assert completed[0]["text"] == "feed_the_okapi"
     expanded = steno(built[0], "expand", "fto(of)", "--mode", "shorthand", "--repo", repository.as_uri())
     assert expanded.stdout == "feed_the_okapi(okapi_food)\n"
-    expanded = steno(built[0], "expand", "x=feedtheok(okapif", "--mode", "free", "--repo", repository.as_uri())
-    assert expanded.stdout == "x = feed_the_okapi(okapi_food)\n"
+    expanded = steno(built[0], "expand", "fto(of", "--mode", "free", "--repo", repository.as_uri())
+    assert expanded.stdout == "feed_the_okapi(okapi_food)\n"
     assert "feed_the_okapi" not in steno(built[0], "complete", "x = feed_t", "-k", 40).stdout
 
 

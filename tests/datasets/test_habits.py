@@ -5,7 +5,7 @@ import pytest
 from stenocode.datasets import habits
 from stenocode.datasets.code_lines import code_rows
 from stenocode.datasets.habits import HABITS
-from stenocode.engine.shortening import relation
+from stenocode.engine.shortening import matcher
 from stenocode.languages import named
 from stenocode.languages.tokens import WORD
 from tests import projects
@@ -35,6 +35,6 @@ def test_a_careful_typist_shortens_known_words_and_nothing_else(name, extension)
         assert HABITS["careful"].type_line(row.tokens, language, lambda word: False, row.text) == row.text
         typed = HABITS["careful"].type_line(row.tokens, language, lambda word: True, row.text)
         for (kind, short), (_, full) in zip(language.lex(typed), row.tokens, strict=True):
-            assert short == full or (kind == WORD and relation(short, full) is not None)
+            assert short == full or (kind == WORD and matcher(short).match(f"\n{full}"))
             shortened += short != full
     assert shortened > 30
