@@ -84,6 +84,11 @@ def is_word(symbol: str) -> bool:
     return symbol >= FIRST_WORD
 
 
+def is_value(symbol: str) -> bool:
+    """A word, a string or a number. Every other symbol is a sign."""
+    return is_word(symbol) or symbol[1] in '"0129'
+
+
 @cache
 def shaper(language: Language) -> Callable[[str], str]:
     """Maps a name to its letter case. Every other symbol is its own shape."""

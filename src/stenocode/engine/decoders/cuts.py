@@ -2,10 +2,10 @@
 
 import re
 
+from stenocode.engine.brackets import CLOSER_OF
 from stenocode.languages import Language
 from stenocode.languages.tokens import COMMENT, NUMBER, SPACE, STRING, WORD
 
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _REPEATS = re.compile(r"(\S.{1,30}?)\1\1")
 _ENDINGS = frozenset([")", "]", "}", ";", ":", ",", "++", "--", "%>%", "|>"])
 
@@ -37,11 +37,11 @@ def cuts(language: Language, line: str, text: str, rest: str) -> set[int]:
             kind == COMMENT or (kind == STRING and (waiting[:1] in ("'", '"', "`") or not is_closed(language, token)))
         ):
             break
-        if end > 0 and not inner and waiting and (token == waiting or token in _CLOSERS.values() or token == ";"):
+        if end > 0 and not inner and waiting and (token == waiting or token in CLOSER_OF.values() or token == ";"):
             break
-        if token in _CLOSERS:
-            stack.append(_CLOSERS[token])
-        elif token in _CLOSERS.values() and (inner or outer) and (inner or outer).pop() != token and end > 0:
+        if token in CLOSER_OF:
+            stack.append(CLOSER_OF[token])
+        elif token in CLOSER_OF.values() and (inner or outer) and (inner or outer).pop() != token and end > 0:
             break
         opens_block = token == "{" and inner == ["}"] and not waiting and end == len(text)
         if end > 0 and (opens_block or (not inner and (kind in (WORD, NUMBER, STRING) or token in _ENDINGS))):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from stenocode.engine import brackets
-from stenocode.engine.counts.symbols import is_word, symbols
+from stenocode.engine.counts.symbols import is_value, is_word, symbols
 from stenocode.engine.decoders.cuts import is_closed
 from stenocode.engine.reader import Cursor
 from stenocode.languages.tokens import COMMENT, SPACE, STRING
@@ -41,10 +41,6 @@ def _matched(opened: str, below: str) -> int:
     """How many of the closers below find their brackets, given that lines still to be typed may close others."""
     waiting = (brackets.CLOSER_OF[bracket] for bracket in reversed(opened))
     return sum(1 for _ in takewhile(lambda closer: closer in waiting, below))
-
-
-def _is_value(symbol: str) -> bool:
-    return not symbol.startswith(" ") or symbol[1] in '"0129'
 
 
 def _depths_below(cursor: Cursor) -> Iterator[tuple[int, str]]:
@@ -99,7 +95,7 @@ def possible(cursor: Cursor, line: list[str]) -> list[Ending]:
         return Ending(quote, call, closers, sign, *facts)
 
     found = [ending("", "", 0, "")]
-    if not line or not (_is_value(line[-1]) or line[-1] in _CAN_BE_CLOSED):
+    if not line or not (is_value(line[-1]) or line[-1] in _CAN_BE_CLOSED):
         return found
     signs = [sign for sign in language.endings if following != f" {sign}" and following not in _LEADS_ON]
     is_name = is_word(line[-1]) and (line[-1] not in language.keywords or line[-2:-1] == [" ."])
@@ -108,7 +104,7 @@ def possible(cursor: Cursor, line: list[str]) -> list[Ending]:
         for count in range(min(own + min(outer, _MOST_OUTER), _MOST_CLOSERS) + 1):
             if _matched(opened[: len(opened) - count], near) < _matched(opened, near):
                 break
-            can_end = count >= own and (count > 0 or _is_value(line[-1]) or line[-1] in _CAN_END)
+            can_end = count >= own and (count > 0 or is_value(line[-1]) or line[-1] in _CAN_END)
             heads_body = opened[-count] == "(" if count else line[-1] in _BEFORE_BODY
             last = [sign for sign in signs if can_end or (sign == "{" and heads_body)]
             for call in ("", "()")[: 1 + (can_be_called and count == own)]:

@@ -29,9 +29,7 @@ class Reading:
     choice: Choice
     ending: int
     layout: Layout
-    pieces: list[
-        str
-    ]  # One for each typed piece, with the spaces that were put before it. The ending joins the last code.
+    pieces: list[str]  # The typed ones, each with the space put before it. The last of code has the ending.
     tail: str  # The ending's text.
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from weakref import WeakKeyDictionary
 
@@ -101,8 +101,11 @@ class Finder:
     def __init__(self, cursor: Cursor, knowledge: Knowledge, mode: Mode) -> None:
         self._cursor, self._knowledge, self._mode = cursor, knowledge, mode
         self._tables = knowledge.scopes(cursor)
-        self._at_hand = _lines(filter(is_word, {**cursor.mentions, **cursor.in_sight}))
         self._found: dict[str, Found] = {}
+
+    @cached_property
+    def _at_hand(self) -> str:
+        return _lines(filter(is_word, {**self._cursor.mentions, **self._cursor.in_sight}))
 
     def anywhere(self, typed: str) -> Found:
         """Whatever the context. The first is the word as typed."""

@@ -10,7 +10,7 @@ import numpy as np
 from stenocode.engine.brackets import CLOSER_OF
 from stenocode.engine.counts import gaps
 from stenocode.engine.counts.gaps import A_COMMENT, Spacing
-from stenocode.engine.counts.symbols import is_word, shaper
+from stenocode.engine.counts.symbols import is_value, is_word, shaper
 from stenocode.engine.counts.tables import EMPTY
 from stenocode.engine.expansion.typed_line import TypedLine
 from stenocode.engine.knowledge import Knowledge
@@ -42,15 +42,11 @@ AS_TYPED = Layout({}, [], 0, 0, 0)
 
 def style(done: float, not_done: float, prior: float) -> float:
     """The log probability of doing a thing so often, when how often one does it follows Beta(prior, prior)."""
-    return _log_beta(done + prior, not_done + prior) - _log_beta(prior, prior)
+    return log_beta(done + prior, not_done + prior) - log_beta(prior, prior)
 
 
-def _log_beta(a: float, b: float) -> float:
+def log_beta(a: float, b: float) -> float:
     return math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
-
-
-def _is_sign(symbol: str) -> bool:
-    return not is_word(symbol) and symbol[1] not in '"0129'
 
 
 def _owners(sequence: list[str]) -> list[tuple[str, ...]]:
@@ -65,7 +61,7 @@ def _owners(sequence: list[str]) -> list[tuple[str, ...]]:
             found.append(("inside", stack.pop() if stack else right, str(left == inside)))
         elif inside and left == inside:
             found.append(("inside", left, "False"))
-        elif _is_sign(left) and left[1:] not in CLOSER_OF.values():
+        elif not is_value(left) and left[1:] not in CLOSER_OF.values():
             found.append((left, inside, "", ""))
         else:
             found.append((right, inside, left * (right[1:] in CLOSER_OF), "before" * (right[1:] in (",", ";", ":"))))

@@ -1,6 +1,5 @@
 """Expanding a typed line: a beam search on the counts, which the backbone then corrects."""
 
-import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -22,6 +21,7 @@ from stenocode.engine.counts.symbols import (
     symbols,
 )
 from stenocode.engine.expansion.doubts import Doubt
+from stenocode.engine.expansion.spaces import log_beta
 from stenocode.engine.format_1.slots import Slot, make_slot, readings
 from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
 from stenocode.engine.ranking.features import Columns, Features
@@ -207,7 +207,7 @@ class Expansion:
         counts = evidence.counts.reshape(count, steps.shape[1], -1)
         shortened = traits[:, trait_names.index("shortened")]
         in_full = traits[:, trait_names.index("in_full")] + self._in_full
-        style = np.array([_log_beta(a + _STYLE, b + _STYLE) for a, b in zip(shortened, in_full, strict=True)])
+        style = np.array([log_beta(a + _STYLE, b + _STYLE) for a, b in zip(shortened, in_full, strict=True)])
         repeats = [len(line) - len(set(map(str.lower, line))) for line in lines]
         same_typed = np.array([[a.words[0] == b.words[0] for a in self._slots] for b in self._slots])
         split_readings = (same_typed & (picked[:, None] != picked[:, :, None])).sum(axis=(1, 2))
@@ -236,7 +236,3 @@ class Expansion:
 
 def _best(scores: NDArray[np.floating], count: int) -> Indices:
     return np.argsort(-scores, kind="stable")[:count]
-
-
-def _log_beta(a: float, b: float) -> float:
-    return math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
