@@ -33,7 +33,7 @@ _CONTENTS = {
     "locks": r"[\w.-]+\.lock",
     "mlruns": f"artifacts|{_DATABASE.format('mlflow')}",
     "models": rf"{_MODEL}|\.shared|\.local",
-    "preferences": r"(python|java|javascript|r)\.json",
+    "preferences": r"(?P<language>[a-z]+)\.json",
     "prefect": rf"(embedded|full)\.log|memo_store\.toml|migrated-by|storage|ui|{_DATABASE.format('prefect')}",
     "reports": r"(evaluation|experiments)-\d{8}-\d{6}-\d{6}|gates-(fit\.html|fit\.json|ab\.html)",
     "serve": rf"prefect\.json|prefect-login|webhook-secret|{_MODEL}\.log",
@@ -52,7 +52,12 @@ def _place(path: Path) -> str | None:
 def is_ours(path: Path) -> bool:
     """Whether this is an entry of one of the home's folders, with a name that we give."""
     names = _CONTENTS.get(_place(path.parent) or "")
-    return names is not None and re.fullmatch(f"{names}|{_LEFT_BY_A_KILL}", path.name) is not None
+    found = re.fullmatch(f"{names}|{_LEFT_BY_A_KILL}", path.name) if names else None
+    if found and (language := found.groupdict().get("language")):
+        from stenocode.languages import LANGUAGES  # Too slow to import for every command.
+
+        return language in LANGUAGES
+    return found is not None
 
 
 def entries(folder: Path) -> list[Path]:

@@ -186,7 +186,9 @@ def test_bad_sources_give_one_sentence(tmp_path, closed_address):
         tmp_path / "empty.git": "is an empty repository",
         damaged: "Cannot read",
         f"http://me:pa/ss@{closed_address}/a.git": f"Cannot read http://{closed_address}/a.git",
-        write(tmp_path / "go", {"main.go": "package main\n"}): "no Python, Java, JavaScript or R code",
+        write(
+            tmp_path / "rust", {"main.rs": "fn main() {}\n"}
+        ): "no Python, Java, JavaScript, TypeScript, Go or R code",
         write(tmp_path / "hidden", {".gitignore": "*", "a.py": "a"}): "dropped as: gitignore",
         "": "No source",
     }

@@ -104,6 +104,66 @@ public sealed interface I<J extends K & L> permits M, N {
   }
 }
 """,
+    "typescript": """
+import type { A } from "b";
+import { type C, d as e } from "f";
+export type G<T extends object = {}> = { [K in keyof T]?: T[K] | null };
+export default abstract class H<T> extends I<Map<string, T[]>> implements J, K {
+  private static readonly l: "m" | undefined = void 0;
+  @n() declare o?: () => void;
+  constructor(public p: number, ...q: unknown[]) { super(); }
+  abstract r(this: H<T>): asserts this is S;
+  async delete<U>(type: U): Promise<U | null> {
+    const t = <U>u!.v[w as keyof typeof x] satisfies Y;
+    return (z as any) >> 1 > 2 ? null! : ([] as const);
+  }
+}
+declare module "a" {
+  const enum B { C = 1, default = 2 }
+  interface D<in T> {
+    new (e: string): D<T>;
+    function?: boolean;
+  }
+  function f(g: number): g is 1;
+}
+""",
+    "typescriptreact": """
+const A = <T,>({ b }: C<T>): JSX.Element | null => (
+  <D<T> e="f" {...g}>
+    it's {b as string}
+  </D>
+);
+""",
+    "go": """
+package a
+import (
+\t. "b"
+\tc "d"
+)
+type E[T ~int | string] struct {
+\tF, G map[string][]*T `json:"f"`
+\tH    func(i int) (j error)
+\tK
+}
+func (e *E[T]) L(m chan<- int, n ...any) error {
+outer:
+\tfor o, p := range []int{1, 2} {
+\t\tswitch q := n[o].(type) {
+\t\tcase nil, bool:
+\t\t\tcontinue outer
+\t\tdefault:
+\t\t\tgo func() { m <- p &^ 1 }()
+\t\t}
+\t}
+\tif r, err := s(t...); err != nil &&
+\t\tr > 0 {
+\t\tdefer u.v()
+\t} else {
+\t\tvar w [2]byte
+\t}
+\treturn nil
+}
+""",
     "r": r"""
 a <- function(b, ..., c = NULL) {
   for (`d` in e) if (f) next else break
@@ -118,7 +178,29 @@ a <- function(b, ..., c = NULL) {
 }
 """,
 }
+_BROKEN_TYPESCRIPT = """const = 1
+foo bar(x)
+inter A {
+let a: string = 1 2
+true = 1
+fn (let i = 0; i < n; i++) {
+exp const a = 1
+} el {
+f(a, () => {;
+case 1"""
 BROKEN = {
+    "typescript": _BROKEN_TYPESCRIPT,
+    "typescriptreact": _BROKEN_TYPESCRIPT,
+    "go": """x := return
+if err != nil
+i err != nil {
+for i, v := ra items {
+} el {
+a.b(c
+defer x
+case 1
+x = var
+1 = x""",
     "python": """for i import self.items():
 for if in x:
 x = return

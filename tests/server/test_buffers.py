@@ -69,7 +69,7 @@ def test_scanning_on_from_an_earlier_text_equals_scanning_afresh(name, monkeypat
     scanner = Scanner(LANGUAGES[name])
     for _ in range(1500):
         text = text[: chance.randint(0, len(text))] if chance.random() < 0.05 else text + chance.choice(pieces)
-        assert scanner.at_end(text) == Scanner(LANGUAGES[name]).at_end(text), text
+        assert scanner.at("", text) == Scanner(LANGUAGES[name]).at("", text), text
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_scanning_on_from_an_earlier_text_equals_scanning_afresh(name, monkeypat
     ],
 )
 def test_scope(name, text, scope):
-    assert Scanner(LANGUAGES[name]).at_end(text).scope(text.rpartition("\n")[2]) == scope
+    assert Scanner(LANGUAGES[name]).at("", text).scope(text.rpartition("\n")[2]) == scope
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def test_continue_in_each_of_its_spellings(tmp_path):
     assert result["added"] == 4
     assert result["rejected"] == {"no valid time": 1, "not an autocomplete event": 1, "not a complete JSON object": 1}
     assert column("outcome") == ["unknown", "accepted", "ignored", "accepted"]
-    assert column("language") == ["python", "python", "tsx", "python"]
+    assert column("language") == ["python", "python", "typescriptreact", "python"]
     assert column("inserted_chars") == [0, 7, 0, 7]
     assert column("at_us")[2] == (NOON_MS + 120_000) * 1000
     assert not any(word in everything_stored() for word in ("hunter2", "anns-laptop", "payroll", "zebra", "okapi"))

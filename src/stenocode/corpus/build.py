@@ -13,6 +13,7 @@ from stenocode.corpus.listing import printable
 from stenocode.corpus.repositories import Survey, Visit
 from stenocode.corpus.snapshot import Snapshot
 from stenocode.errors import StenoError, Unreachable
+from stenocode.languages import TITLES
 from stenocode.repos import credentials, git, identity, sources
 from stenocode.repos.sources import Crawl, Skipped, Source
 
@@ -81,7 +82,7 @@ def _nothing_to_learn(surveys: Sequence[Survey], skipped: Sequence[Skipped]) -> 
     reasons -= {"unsupported"}
     cause = f" (files were dropped as: {', '.join(sorted(reasons))})" if reasons else ""
     where = printable(surveys[0].source.name) if len(surveys) == 1 else f"any of the {len(surveys)} repositories"
-    return StenoError(f"There is no Python, Java, JavaScript or R code in {where}{cause}; give a source that has some.")
+    return StenoError(f"There is no {TITLES} code in {where}{cause}; give a source that has some.")
 
 
 def apart(source: Source, folder: Path) -> Snapshot | None:

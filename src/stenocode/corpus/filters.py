@@ -3,7 +3,7 @@
 import re
 
 from stenocode.corpus.vendoring import Vendoring
-from stenocode.languages import BY_EXTENSION, LANGUAGES, notebooks
+from stenocode.languages import BY_EXTENSION, LANGUAGES, TITLES, notebooks
 from stenocode.repos.ignore import Drop, Rules
 
 LARGEST_FILE = 1_000_000
@@ -17,7 +17,7 @@ REASONS = {
     "symlink": "a link, which is never followed",
     "submodule": "another repository, which can be named as a source of its own",
     "vendored": "a copy of another project",
-    "unsupported": "not Python, Java, JavaScript or R",
+    "unsupported": f"not {TITLES}",
     "documentation": "marked linguist-documentation",
     "oversized": "too large or too deeply nested",
     "missing": "not in this clone, or not readable",

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
-from stenocode.datasets.abbreviations import SetRule, can_shorten, choose
+from stenocode.datasets.abbreviations import SetRule, choose
 from stenocode.datasets.documents import Document, shuffle_key
-from stenocode.engine.counts.gaps import count_gaps
+from stenocode.engine.counts import gaps
 from stenocode.engine.counts.symbols import shaper
-from stenocode.engine.counts.tables import Table, count_files
+from stenocode.engine.counts.tables import Table, count_files, from_keys
 from stenocode.engine.knowledge import Knowledge
-from stenocode.languages import Language
+from stenocode.languages import LANGUAGES, Language
 
 # Entries cost 12 bytes each. These limits keep an editor's memory bounded, whatever the size of the code.
 _CORPUS_ENTRIES = 2_500_000
@@ -42,10 +42,14 @@ def _tables(name: str, projects: Projects, language: Language, limit: int) -> di
     }
 
 
+def _gaps(documents: Sequence[Document]) -> Table:
+    """A dialect's files need its own lexer."""
+    return from_keys(gaps.WIDTHS, [gaps.keys(each.text, LANGUAGES[each.language]).ravel() for each in documents])
+
+
 def base_knowledge(projects: Projects, language: Language, rule: SetRule, familiar: Sequence[str] = ()) -> Knowledge:
-    """With no code in the language, its keywords are the set, and the backbone and the open file do the rest."""
     if not projects:
-        return Knowledge(language, sorted(word for word in language.keywords if can_shorten(word, language)), {})
+        return Knowledge.without_counts(language)
     words = choose(streams(projects), language, rule, familiar)
     return Knowledge(language, words, _tables("corpus", projects, language, _CORPUS_ENTRIES))
 
@@ -60,5 +64,5 @@ def personal_knowledge(
     enough = sum(len(document.symbols) for document in documents) >= _OWN_SET_SYMBOLS or "corpus" not in base.tables
     words = choose(streams([documents]), base.language, rule, known) if enough else []
     tables = base.tables | _tables("repository", [documents], base.language, _REPOSITORY_ENTRIES)
-    tables["repository-gaps"] = count_gaps([each.text for each in at_most(documents, _GAP_SYMBOLS)], base.language)
+    tables["repository-gaps"] = _gaps(at_most(documents, _GAP_SYMBOLS))
     return Knowledge(base.language, words or list(known[: rule.most]), tables)

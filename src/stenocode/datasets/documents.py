@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from stenocode.engine.counts.symbols import symbols
+from stenocode.engine.counts.symbols import file_symbols
 from stenocode.languages import LANGUAGES
 
 HELD_OUT_SHARE = 0.2
@@ -22,6 +22,10 @@ class Document:
     text: str
     symbols: list[str]
 
+    @property
+    def counted_as(self) -> str:
+        return LANGUAGES[self.language].counted_as
+
 
 def shuffle_key(*parts: str) -> int:
     """A random-looking order that is the same in every run."""
@@ -31,7 +35,7 @@ def shuffle_key(*parts: str) -> int:
 def lex(files: pl.DataFrame) -> list[Document]:
     rows = files.select("repository", "path", "language", "text").iter_rows()
     return [
-        Document(repository, path, language, text, list(map(sys.intern, symbols(LANGUAGES[language].lex(text)))))
+        Document(repository, path, language, text, list(map(sys.intern, file_symbols(text, LANGUAGES[language]))))
         for repository, path, language, text in rows
     ]
 

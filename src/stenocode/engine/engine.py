@@ -113,7 +113,7 @@ class Engine:
         """The likeliest whole words at the cursor, best first. There are none in a string or comment."""
         _check(k, before=before, after=after)
         with self._lock:
-            if not in_code(cursor := self.cursor(before, language, after)):
+            if not in_code(cursor := self.cursor(before, language, after).in_field()):
                 return []
             options = self.switches.prefix_generation, self.switches.early_stopping
             decoder = Completion(cursor, self.knowledge(language), self.model.rankers.mixer, *options)
@@ -143,7 +143,10 @@ class Engine:
         """Know the names of an open file at once, in place of what was last given under `key`."""
         _check(text=text)
         with self._lock:
-            self._readers[languages.named(language).name].learn(key, _plain(text))
+            own = languages.named(language)
+            for name, each in languages.LANGUAGES.items():
+                if each.counted_as == own.counted_as:
+                    self._readers[name].learn(key, _plain(text), own)
 
     def forget(self, key: str) -> None:
         with self._lock:

@@ -1,6 +1,7 @@
 """What a bundle has learned about one language, and what the decoders have in common."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from stenocode.engine.counts.symbols import VIEW_NAMES, VIEWS, Codes, Indices, c
 from stenocode.engine.counts.tables import EMPTY, Table
 from stenocode.engine.ranking.features import Columns, Features
 from stenocode.engine.reader import Cursor
-from stenocode.languages import Language
+from stenocode.languages import LANGUAGES, Language
 
 OF_REPOSITORY = ("repository", "repository-shapes", "repository-gaps")
 TABLES = ("corpus", "corpus-shapes", *OF_REPOSITORY)
@@ -44,9 +45,14 @@ class Knowledge:
     @staticmethod
     def load(folder: Path, language: Language) -> "Knowledge":
         if not folder.exists():  # The bundle is older than our support of the language.
-            return Knowledge(language, [], {})
+            return Knowledge.without_counts(language)
         tables = {name: Table.load(folder / name) for name in TABLES if (folder / name).exists()}
         return Knowledge(language, storage.read_json(folder / "abbreviations.json"), tables)
+
+    @staticmethod
+    def without_counts(language: Language) -> "Knowledge":
+        """Its keywords are the set, and the backbone and the open file do the rest."""
+        return Knowledge(language, sorted(language.keywords), {})
 
     @cached_property
     def by_letter(self) -> dict[str, list[str]]:
@@ -86,3 +92,10 @@ class Knowledge:
         for view in range(_PLAIN_VIEWS):
             probability = (counts[..., view] + 3 * probability) / (totals[..., view] + 3)
         return np.log(probability), (counts[..., 1:] == 0) * np.log1p(totals[..., 1:])
+
+
+def with_dialects(counted: Iterable[Knowledge]) -> dict[str, Knowledge]:
+    """By language. A dialect has the tables and the set of the language that it is counted as."""
+    own = {each.language.name: each for each in counted}
+    shared = {name: each for name, each in LANGUAGES.items() if each.dialect_of in own}
+    return own | {name: replace(own[each.counted_as], language=each) for name, each in shared.items()}

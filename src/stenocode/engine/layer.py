@@ -7,7 +7,7 @@ from pathlib import Path
 from stenocode import storage
 from stenocode.bundles.manifest import readable
 from stenocode.engine.counts.tables import union
-from stenocode.engine.knowledge import Knowledge
+from stenocode.engine.knowledge import Knowledge, with_dialects
 from stenocode.engine.model import Model, save_knowledge
 from stenocode.errors import StenoError
 
@@ -38,9 +38,9 @@ def laid_over(model: Model, content: str | None, folder: Path) -> Model:
             raise StenoError(f"The local layer in {folder} has format {stored['format']}; upgrade Stenocode to use it.")
         if stored["content"] == content:
             return model
-        joined = {
-            name: _joined(under, Knowledge.load(folder / "languages" / name, under.language))
+        joined = with_dialects(
+            _joined(under, Knowledge.load(folder / "languages" / name, under.language))
             for name, under in model.knowledge.items()
             if name in stored["languages"]
-        }
+        )
     return replace(model, knowledge=model.knowledge | joined)

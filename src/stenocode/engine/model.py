@@ -11,11 +11,11 @@ from stenocode.bundles.manifest import read_manifest, readable
 from stenocode.engine.backbone.prompt import Backbone
 from stenocode.engine.counts.gaps import Spacing
 from stenocode.engine.counts.mixture import Mixer
-from stenocode.engine.knowledge import Knowledge
+from stenocode.engine.knowledge import Knowledge, with_dialects
 from stenocode.engine.ranking import feature_names
 from stenocode.engine.ranking.ranker import Ranker
 from stenocode.errors import StenoError
-from stenocode.languages import LANGUAGES
+from stenocode.languages import COUNTED
 
 SHIPPED = Path(__file__).parent / "shipped"
 """Rankers that were fitted for the default backbone. `make rankers` fits them anew."""
@@ -74,12 +74,13 @@ class Rankers:
 
 def load_knowledge(folder: Path) -> dict[str, Knowledge]:
     with readable(folder):
-        return {name: Knowledge.load(folder / "languages" / name, each) for name, each in LANGUAGES.items()}
+        return with_dialects(Knowledge.load(folder / "languages" / name, each) for name, each in COUNTED.items())
 
 
 def save_knowledge(knowledge: Mapping[str, Knowledge], folder: Path) -> None:
     for name, each in knowledge.items():
-        each.save(folder / "languages" / name)
+        if name in COUNTED:
+            each.save(folder / "languages" / name)
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ class Watcher:
     """Reads a language's preferences again when they change, so that an open editor follows them."""
 
     def __init__(self) -> None:
-        self._paths = {name: _path(name) for name in languages.LANGUAGES}
+        self._paths = {name: _path(each.counted_as) for name, each in languages.LANGUAGES.items()}
         self._read: dict[str, tuple[int, Preferences]] = {}
 
     def current(self, language: str) -> Preferences:
@@ -55,7 +55,7 @@ def change(language: str, pin: list[str], ban: list[str], reset: list[str]) -> N
         if len(word) < 2 or not definition.word.fullmatch(word) or not definition.word.fullmatch(word[0]):
             raise StenoError(f"{word!r} cannot be shortened to a letter in {definition.name}; give a name or keyword.")
     with storage.locked("preferences"):
-        old = _load(_path(definition.name))
+        old = _load(path := _path(definition.counted_as))
         pinned = sorted({*old.pinned, *pin} - {*ban, *reset})
         banned = sorted({*old.banned, *ban} - {*pin, *reset})
-        storage.write_json(_path(definition.name), {"format": FORMAT, "pinned": pinned, "banned": banned})
+        storage.write_json(path, {"format": FORMAT, "pinned": pinned, "banned": banned})

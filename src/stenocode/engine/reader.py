@@ -2,17 +2,18 @@
 
 import sys
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from stenocode.engine import brackets, scope, shortening
 from stenocode.engine.backbone_text import as_read
 from stenocode.engine.counts.gaps import count_gaps
-from stenocode.engine.counts.symbols import symbols
+from stenocode.engine.counts.symbols import file_symbols, symbols
 from stenocode.engine.counts.tables import Table, count_occurrences
-from stenocode.languages import Language
+from stenocode.languages import Language, fields
 from stenocode.languages.incremental import IncrementalLexer
+from stenocode.languages.recovery import Nesting, without_open_string
 from stenocode.languages.tokens import COMMENT, INNER_NEWLINE, NEWLINE, SPACE, STRING, Token
 
 # The window is the code that the backbone reads. Its start moves in steps, so that the cache survives typing, and it
@@ -69,6 +70,11 @@ class Cursor:
         latest = [word for word, age in self.mentions.items() if age <= _TOPIC_WORDS]
         return frozenset(part.lower() for word in latest for part in shortening.parts(word) if len(part) > 2)
 
+    def in_field(self) -> "Cursor":
+        """If the line stops in a field of a string, the view from inside it."""
+        line = fields.entered(self.line, self.language, self.begun)
+        return self if line is self.line else replace(self, line=line)
+
     def on_topic(self, word: str) -> float:
         parts = shortening.parts(word)
         return sum([part.lower() in self.topics for part in parts]) / max(len(parts), 1)
@@ -102,7 +108,7 @@ class _Sizes(NamedTuple):
     lines: int
     symbols: int
     chars: int  # As the backbone reads it.
-    opened: str
+    nesting: Nesting
 
 
 class Reader:
@@ -114,14 +120,15 @@ class Reader:
         self._symbols: list[str] = []
         self._lines: list[str] = []  # As the backbone reads them.
         self._rows: list[scope.Row] = []
-        self._lexer = IncrementalLexer(language, _Sizes(0, 0, 0, ""), self._add_line)
+        self._lexer = IncrementalLexer(language, _Sizes(0, 0, 0, Nesting()), self._add_line)
         self._others: dict[str, list[str]] = {}
         self._below: tuple[str, tuple[list[str], str, str]] = "", ([], "", "")
         self._file: tuple[object, Rest] | None = None
 
-    def learn(self, key: str, text: str) -> None:
+    def learn(self, key: str, text: str, dialect: Language | None = None) -> None:
         self.forget(key)
-        self._others[key] = list(map(sys.intern, symbols(self._language.lex(text[:_LEARNED_CHARS]))[:_FILE_SYMBOLS]))
+        found = file_symbols(text[:_LEARNED_CHARS], dialect or self._language)
+        self._others[key] = list(map(sys.intern, found[:_FILE_SYMBOLS]))
         self._file = None
 
     def forget(self, key: str) -> None:
@@ -130,6 +137,13 @@ class Reader:
 
     def read(self, above: str, line: str, below: str) -> Cursor:
         """`above` is whole lines, and all line ends are LF."""
+        cursor = self._read(above, line, below)
+        in_string = cursor.line and cursor.line[0][0] == STRING and (cursor.begun or not line)
+        if in_string and (mended := without_open_string(self._language, above, line, below)) != above:
+            return self._read(mended, line, below)
+        return cursor
+
+    def _read(self, above: str, line: str, below: str) -> Cursor:
         tokens, marks = self._lexer.read(above, line), self._lexer.marks
         settled_chars, sizes = marks[-1]
         del self._lines[sizes.lines :], self._rows[sizes.lines :], self._symbols[sizes.symbols :]
@@ -158,6 +172,9 @@ class Reader:
             self._below = below, self._split_below(below)
         near, near_text, far = self._below[1]
         rest = self._rest(first, anchor, far)
+        nesting = (
+            sizes.nesting.after(pending, self._language) if unsettled else sizes.nesting.before(current, self._language)
+        )
         return Cursor(
             language=self._language,
             line=current,
@@ -168,7 +185,7 @@ class Reader:
             recent=above[-_RECENT_CHARS:] + line,
             begun=begun,
             in_markup=bool(pending) and pending[-1][0] == INNER_NEWLINE,
-            opened=brackets.openers(brackets.unmatched(unsettled, sizes.opened)),
+            opened=nesting.brackets,
             closed=brackets.closers(brackets.joined(brackets.unmatched(near), rest.unmatched_below)),
             in_sight=scope.in_sight(self._rows, self._symbols, len(line) - len(line.lstrip())),
             rest=rest,
@@ -176,12 +193,12 @@ class Reader:
 
     def _add_line(self, above: _Sizes, lines: list[list[Token]]) -> _Sizes:
         self._lines[above.lines :] = [text := as_read(lines)]
-        self._symbols[above.symbols :] = added = list(map(sys.intern, symbols(lines[-1])))
+        self._symbols[above.symbols :] = list(map(sys.intern, symbols(lines[-1])))
         del self._rows[above.lines :]
         indent = len(lines[-1][0][1]) * (lines[-1][0][0] == SPACE)
         self._rows.append(scope.row(self._rows, self._symbols, indent))
-        opened = brackets.openers(brackets.unmatched(added, above.opened))
-        return _Sizes(len(self._lines), len(self._symbols), above.chars + len(text), opened)
+        nesting = above.nesting.after(lines[-1], self._language)
+        return _Sizes(len(self._lines), len(self._symbols), above.chars + len(text), nesting)
 
     def _split_below(self, below: str) -> tuple[list[str], str, str]:
         """The symbols and text close below the cursor, and the text after them, which stays over many requests."""
@@ -201,7 +218,7 @@ class Reader:
         above = self._symbols[max(anchor - _FILE_SYMBOLS, 0) : anchor]
         sample = "".join(self._lines[max(first - _STYLE_LINES, 0) : first])[-_STYLE_CHARS:]
         if self._file is None or self._file[0] != (above, sample, below):
-            documents, room = [above, symbols(self._language.lex(below))], _FILE_SYMBOLS
+            documents, room = [above, file_symbols(below, self._language)], _FILE_SYMBOLS
             for other in reversed(self._others.values()):
                 documents.append(other[: max(room, 0)])
                 room -= len(other)

@@ -17,9 +17,10 @@ from stenocode.datasets.cases import LINE_TASKS, Sample, Words
 from stenocode.datasets.counting import personal_knowledge
 from stenocode.datasets.documents import LEAST_FILES, Document, grouped, hold_out
 from stenocode.engine.engine import MAX_LINE_CHARS, Candidate, Engine, Switches
-from stenocode.engine.knowledge import OF_REPOSITORY, Knowledge
+from stenocode.engine.knowledge import OF_REPOSITORY, Knowledge, with_dialects
 from stenocode.engine.model import Model
 from stenocode.evaluation.metrics import continues
+from stenocode.languages import COUNTED, LANGUAGES
 
 TIMED_TASKS = {"letters": 1.0, "shorthand": 0.5, "complete": 0.5, "suggest": 0.25}
 """With each one's share of the requests, since the later ones are slower."""
@@ -67,7 +68,7 @@ class Trial:
     names: dict[str, set[str]] = field(default_factory=dict)  # By language: those of the repository's seen files.
 
     def words(self, language: str) -> Words:
-        return Words(self.model.knowledge[language].abbreviations, self.names.get(language, ()))
+        return Words(self.model.knowledge[language].abbreviations, self.names.get(LANGUAGES[language].counted_as, ()))
 
     def cases(self, sample: Sample) -> pl.DataFrame:
         by_language = grouped(self.documents, "language").items()
@@ -121,9 +122,9 @@ def personal_trial(model: Model, documents: Sequence[Document], rule: SetRule, i
 def recounted(model: Model, seen: Sequence[Document], rule: SetRule, in_corpus: bool) -> Trial:
     """The model with nothing that it knew of a repository, but these files. It has none to be tried on yet."""
     base = without(model, *OF_REPOSITORY, *["corpus"] * in_corpus)
-    by_language = grouped(seen, "language")
-    knowledge = {
-        name: personal_knowledge(each, by_language.get(name, []), rule) for name, each in base.knowledge.items()
-    }
+    by_language = grouped(seen, "counted_as")
+    knowledge = with_dialects(
+        personal_knowledge(base.knowledge[name], by_language.get(name, []), rule) for name in COUNTED
+    )
     names = {language: set[str]().union(*(file.symbols for file in files)) for language, files in by_language.items()}
     return Trial(replace(base, knowledge=knowledge), [], names)

@@ -1,17 +1,22 @@
 """One file per language, with its lexer and all its rules, for training and serving alike."""
 
+from importlib import import_module
+
 from stenocode.errors import StenoError
 from stenocode.languages.definition import Language
-from stenocode.languages.java import JAVA
-from stenocode.languages.javascript import JAVASCRIPT
-from stenocode.languages.python import PYTHON
-from stenocode.languages.r import R
 
-__all__ = ["BY_ALIAS", "BY_EXTENSION", "LANGUAGES", "Language", "named"]
+__all__ = ["BY_ALIAS", "BY_EXTENSION", "COUNTED", "LANGUAGES", "TITLES", "Language", "named"]
 
-LANGUAGES = {language.name: language for language in (PYTHON, JAVA, JAVASCRIPT, R)}
+_FILES = "python", "java", "javascript", "typescript", "go", "r"
+
+LANGUAGES: dict[str, Language] = {
+    each.name: each for file in _FILES for each in import_module(f"{__name__}.{file}").DEFINED
+}
+COUNTED = {name: language for name, language in LANGUAGES.items() if not language.dialect_of}
+"""Those that have counts of their own."""
 BY_ALIAS = {alias: language for language in LANGUAGES.values() for alias in (language.name, *language.aliases)}
 BY_EXTENSION = {extension: language for language in LANGUAGES.values() for extension in language.extensions}
+TITLES = " or ".join(", ".join(language.title for language in COUNTED.values()).rsplit(", ", 1))
 
 
 def named(name: str) -> Language:

@@ -1,23 +1,24 @@
 """All that the rest of the code may know about a language."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 from stenocode.languages.outlines import Grammar
-from stenocode.languages.tokens import Token
+from stenocode.languages.tokens import Span, Token
 
-NEVER = re.compile("(?!)")
+NEVER, ALWAYS = re.compile("(?!)"), re.compile("")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Language:
     name: str
+    title: str
+    dialect_of: str | None = None  # The language, with the same keywords, whose counts and letters set it shares.
     aliases: tuple[str, ...] = ()  # What editors, notebook kernels and chunk headers call it.
     extensions: tuple[str, ...]
     keywords: frozenset[str]
+    standard_names: frozenset[str] = frozenset()  # That its programmers know without having seen them in a repository.
     word: re.Pattern[str]
     lex: Callable[[str], list[Token]]
     """Joined, the tokens are the text again, whatever the text."""
@@ -32,7 +33,7 @@ class Language:
 
     # Syntax.
     grammar: Grammar = Grammar()
-    fields: Callable[[str], list[tuple[int, int]]] = lambda string: []
+    fields: Callable[[str], list[Span]] = lambda string: []
     """Where the code in one string token starts and ends, in order. A string in that code stays inside its span."""
     endings: tuple[str, ...] = ()  # Signs that may end a line, and that a hurried typist leaves out.
     declarers: frozenset[str] = frozenset()  # Keywords right after which a word is a name being declared.
@@ -46,6 +47,14 @@ class Language:
     rightward_assignments: tuple[str, ...] = ()
     vector_call: str | None = None  # The function whose literal arguments are data.
 
+    # For finding secrets.
+    function_word: str | None = None  # That starts the definition of a named function.
+    bare_headers: frozenset[str] = frozenset()  # Keywords whose condition runs up to a brace, with no parentheses.
+    breaks_in_brackets: bool = False  # Whether a line break after a value ends a statement in parentheses too.
+    telltale: re.Pattern[str] = NEVER  # A fragment of unknown language that has this is also read as this one.
+    secret_arguments: Mapping[str, int] = field(default_factory=dict)
+    """Patterns of `owner.function` that only it has, each with the place of the secret argument."""
+
     # Files that nobody typed, by their path and by their text.
     vendored_path: re.Pattern[str] = NEVER
     generated_path: re.Pattern[str] = NEVER
@@ -53,8 +62,6 @@ class Language:
     library_banner: re.Pattern[str] = NEVER
     is_bundled: Callable[[str], bool] = lambda code: False
 
-    @cached_property
-    def standard_names(self) -> frozenset[str]:
-        """Names that its programmers know without having seen them in a repository."""
-        path = Path(__file__).with_name("names") / f"{self.name}.txt"
-        return frozenset(path.read_text(encoding="utf-8").split() if path.is_file() else ())
+    @property
+    def counted_as(self) -> str:
+        return self.dialect_of or self.name

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from stenocode.languages.definition import Language
-from stenocode.languages.interpolation import MOST_BREAKS
+from stenocode.languages.f_strings import MOST_BREAKS
 from stenocode.languages.tokens import STRING, Token, has_code, lines_of
 
 State = TypeVar("State")

@@ -4,7 +4,7 @@ import re
 
 from stenocode.languages.definition import Language
 from stenocode.languages.outlines import Grammar
-from stenocode.languages.tokens import C_NUMBER, SLASH_COMMENT, SLASH_COMMENTS, Token, quoted, scan, token_pattern
+from stenocode.languages.tokens import C_NUMBER, SLASH_COMMENT, SLASH_COMMENTS, lexer, quoted, token_pattern
 
 _KEYWORDS = """abstract assert boolean break byte case catch char class const continue default do double else enum
 extends false final finally float for goto if implements import instanceof int interface long native new null package
@@ -22,13 +22,6 @@ _PATTERN = token_pattern(
     special="(?!)",
     operator=r"\.\.\.|->|::|\+\+|--|&&|\|\||<<=?|[-+*/%&|^<>=!]=",
 )
-
-
-def lex(text: str) -> list[Token]:
-    tokens: list[Token] = []
-    scan(_PATTERN, text, 0, tokens)
-    return tokens
-
 
 _GRAMMAR = Grammar(
     soft_keywords="record sealed non permits yield when module open requires exports opens uses provides",
@@ -137,12 +130,63 @@ _GRAMMAR = Grammar(
     """,
 )
 
+_NAMES = """
+java javax lang util io nio net time math concurrent atomic function stream regex org junit jupiter api record sealed
+permits yield args main length out err
+
+AutoCloseable Boolean Byte Character CharSequence Class ClassLoader Cloneable Comparable Deprecated Double Enum Float
+FunctionalInterface Integer Iterable Long Math Number Object Override Runnable Runtime SafeVarargs Short String
+StringBuffer StringBuilder SuppressWarnings System Thread ThreadLocal Void MAX_VALUE MIN_VALUE serialVersionUID
+
+ArithmeticException ArrayIndexOutOfBoundsException AssertionError ClassCastException ClassNotFoundException
+ConcurrentModificationException Error Exception ExecutionException FileNotFoundException IllegalAccessException
+IllegalArgumentException IllegalStateException IndexOutOfBoundsException InterruptedException IOException
+NoSuchElementException NoSuchMethodException NullPointerException NumberFormatException RuntimeException
+SecurityException SQLException Throwable TimeoutException UncheckedIOException UnsupportedOperationException
+
+abs append arraycopy charAt clone compare compareTo contains currentThread currentTimeMillis endsWith equals
+equalsIgnoreCase format getBytes getCause getClass getMessage getName getProperty getSimpleName getenv hashCode indexOf
+intValue interrupt isBlank isEmpty join lastIndexOf longValue matches max min nanoTime notifyAll ordinal parseBoolean
+parseDouble parseInt parseLong print printStackTrace printf println replace replaceAll run sleep split sqrt start
+startsWith strip substring toCharArray toLowerCase toString toUpperCase trim valueOf wait
+
+ArrayDeque ArrayList Arrays Base64 Calendar Collection Collections Comparator Date Deque Entry EnumMap EnumSet HashMap
+HashSet Iterator LinkedHashMap LinkedHashSet LinkedList List Locale Map Matcher Objects Optional Pattern PriorityQueue
+Properties Queue Random Scanner Set SortedMap Stack StringJoiner TreeMap TreeSet UUID add addAll asList clear comparing
+compile computeIfAbsent containsKey copyOf empty emptyList emptyMap entrySet find forEach get getKey getOrDefault
+getValue group hasNext hash ifPresent isPresent iterator keySet matcher next nextInt of ofNullable offer orElse
+orElseGet orElseThrow peek poll pop push put putAll putIfAbsent randomUUID remove removeIf requireNonNull set
+singletonList size sort subList toArray unmodifiableList unmodifiableMap values
+
+BufferedInputStream BufferedReader BufferedWriter ByteArrayInputStream ByteArrayOutputStream ByteBuffer Charset
+Closeable File FileInputStream FileOutputStream FileReader FileWriter Files InputStream InputStreamReader OutputStream
+OutputStreamWriter Path Paths PrintStream PrintWriter Reader Serializable StandardCharsets StringReader StringWriter URI
+URL UTF_8 Writer close delete exists flush read readAllBytes readLine resolve toByteArray toPath write BigDecimal
+BigInteger DateTimeFormatter Duration Instant LocalDate LocalDateTime ZoneId now ofMillis ofSeconds parse toMillis Field
+Method invoke newInstance
+
+AtomicBoolean AtomicInteger AtomicLong AtomicReference BlockingQueue Callable CompletableFuture ConcurrentHashMap
+ConcurrentMap CopyOnWriteArrayList CountDownLatch Executor Executors ExecutorService Future Lock MILLISECONDS
+ReentrantLock ScheduledExecutorService SECONDS Semaphore TimeUnit await call compareAndSet countDown execute
+incrementAndGet lock newFixedThreadPool shutdown submit thenApply unlock
+
+BiConsumer BiFunction Collectors Consumer Function IntStream Predicate Stream Supplier accept allMatch anyMatch apply
+build builder collect count distinct filter findAny findFirst flatMap groupingBy joining limit map mapToInt noneMatch
+range reduce sorted sum test toList toMap toSet
+
+After AfterAll AfterEach Assert Assertions Before BeforeAll BeforeEach Disabled DisplayName ParameterizedTest Test
+assertArrayEquals assertEquals assertFalse assertNotEquals assertNotNull assertNull assertSame assertThat assertThrows
+assertTrue fail setUp tearDown
+"""
+
 JAVA = Language(
     name="java",
+    title="Java",
     extensions=(".java",),
     keywords=frozenset(_KEYWORDS.split()),
+    standard_names=frozenset(_NAMES.split()),
     word=re.compile(_WORD),
-    lex=lex,
+    lex=lexer(_PATTERN),
     texts=(SLASH_COMMENTS, *_STRINGS),
     indent="    ",
     grammar=_GRAMMAR,
@@ -151,3 +195,4 @@ JAVA = Language(
     assignments=("=",),
     vendored_path=re.compile(r"(?i)(?:^|/)MavenWrapperDownloader\.java$"),
 )
+DEFINED = [JAVA]

@@ -2,64 +2,30 @@
 
 import keyword
 import re
-from functools import cache
 
-from stenocode.languages.definition import Language
-from stenocode.languages.interpolation import field_end, string_end
+from stenocode.languages import f_strings
+from stenocode.languages.definition import ALWAYS, Language
 from stenocode.languages.outlines import Grammar
-from stenocode.languages.tokens import C_NUMBER, HASH_COMMENTS, STRING, Token, quoted, scan, token_pattern
+from stenocode.languages.tokens import C_NUMBER, HASH_COMMENTS, STRING, Token, scan, token_pattern
 
-_QUOTES = ('"""', "'''", '"', "'")
-_FORMATTED = rf"(?:[fFtT][rR]?|[rR][fFtT])(?:{'|'.join(_QUOTES)})"
 _WORD = r"[^\W\d][\w\u0300-\u036f]*"
 _PATTERN = token_pattern(
     comment=r"#[^\r\n]*",
-    string=rf"[rRbBuU]{{0,2}}(?:{'|'.join(quoted(quote, len(quote) == 3) for quote in _QUOTES)})",
+    string=rf"[rRbBuU]{{0,2}}(?:{'|'.join(f_strings.STRINGS)})",
     number=C_NUMBER,
-    word=rf"(?!{_FORMATTED}){_WORD}",
-    special=_FORMATTED,
+    word=rf"(?!{f_strings.OPENING}){_WORD}",
+    special=f_strings.OPENING,
     operator=r"\.\.\.|->|(?:\*\*|//|<<|>>)=?|[-+*/%&|^@<>=!:]=",
 )
-
-_TEXT = re.compile(r"\\N\{[^{}]*\}|\\[^{]|\{\{?")
-_RAW_TEXT = re.compile(r"\{\{?")
-_SPEC = re.compile(r"\\N\{[^{}]*\}|[{}]")
-_IN_FIELD = re.compile(rf"(?P<string>(?<!\w){_FORMATTED}|{'|'.join(_QUOTES)})|[=!<>]=|(?P<end>[=!:])|[()\[\]{{}}]|#.*")
-
-
-@cache
-def _stops(quote: str) -> re.Pattern[str]:
-    return re.compile(rf"\\(?:\r\n|[^{{])|\{{\{{?|[\r\n]|{quote}")
 
 
 def lex(text: str) -> list[Token]:
     tokens: list[Token] = []
     position = 0
     while match := scan(_PATTERN, text, position, tokens):
-        position = string_end(text, match.end(), match[0].lstrip("fFtTrR"), _stops)
+        position = f_strings.read(text, match)[0]
         tokens.append((STRING, text[match.start() : position]))
     return tokens
-
-
-def fields(string: str) -> list[tuple[int, int]]:
-    if not (opening := re.match(_FORMATTED, string)):
-        return []
-    text = _RAW_TEXT if "r" in opening[0].lower() else _TEXT
-    spans, position, specs = [], opening.end(), 0
-    while match := (_SPEC if specs else text).search(string, position):
-        position = match.end()
-        if match[0] == "{":
-            start, position = position, field_end(string, position, _IN_FIELD, _string_in_field)
-            spans.append((start, position))
-            specs += 1  # Up to its closing brace, the rest of a field reads as a format spec.
-        elif match[0] == "}":
-            specs -= 1
-    return spans
-
-
-def _string_in_field(opening: str) -> re.Pattern[str]:
-    quote = opening.lstrip("fFtTrR")
-    return _stops(quote) if re.match(_FORMATTED, opening) else re.compile(rf"\\[\s\S]|{quote}")
 
 
 _GRAMMAR = Grammar(
@@ -156,24 +122,79 @@ _GRAMMAR = Grammar(
     """,
 )
 
+_NAMES = """
+self cls args kwargs abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr classmethod compile
+complex delattr dict dir divmod enumerate eval exec filter float format frozenset getattr globals hasattr hash hex id
+input int isinstance issubclass iter len list locals map max memoryview min next object oct open ord pow print property
+range repr reversed round set setattr slice sorted staticmethod str sum super tuple type vars zip match case Ellipsis
+NotImplemented
+
+ArithmeticError AssertionError AttributeError BaseException BlockingIOError BrokenPipeError ConnectionError
+ConnectionRefusedError ConnectionResetError DeprecationWarning EOFError Exception ExceptionGroup FileExistsError
+FileNotFoundError FutureWarning GeneratorExit ImportError IndexError IOError IsADirectoryError KeyboardInterrupt
+KeyError LookupError MemoryError ModuleNotFoundError NameError NotADirectoryError NotImplementedError OSError
+OverflowError PermissionError RecursionError RuntimeError RuntimeWarning StopAsyncIteration StopIteration SyntaxError
+SystemExit TimeoutError TypeError UnicodeDecodeError UnicodeEncodeError UnicodeError UserWarning ValueError Warning
+ZeroDivisionError
+
+__all__ __bool__ __call__ __class__ __contains__ __dict__ __doc__ __enter__ __eq__ __exit__ __file__ __future__
+__getattr__ __getitem__ __hash__ __init__ __iter__ __len__ __lt__ __name__ __new__ __next__ __post_init__ __repr__
+__setattr__ __setitem__ __slots__ __str__ __version__
+
+capitalize casefold count decode encode endswith find index isalnum isalpha isdigit islower isspace isupper join ljust
+lower lstrip partition removeprefix removesuffix replace rfind rjust rpartition rsplit rstrip split splitlines
+startswith strip title upper zfill add append clear copy difference discard extend fromkeys get insert intersection
+issubset items keys pop popitem popleft remove reverse setdefault sort union update values close flush read readline
+readlines seek write writelines default encoding errors key sep
+
+pathlib Path exists exist_ok expanduser glob is_dir is_file iterdir mkdir name parent parents read_bytes read_text
+relative_to rename resolve rglob stat stem suffix unlink with_suffix write_bytes write_text os abspath basename dirname
+environ getcwd getenv isdir isfile listdir makedirs path splitext walk sys argv exit platform stderr stdin stdout shutil
+rmtree tempfile NamedTemporaryFile TemporaryDirectory subprocess Popen PIPE check_output returncode run io BytesIO
+StringIO
+
+abc ABC abstractmethod argparse ArgumentParser add_argument parse_args asyncio create_task gather base64 collections
+Counter OrderedDict defaultdict deque namedtuple contextlib contextmanager suppress csv dataclasses asdict dataclass
+default_factory field datetime date isoformat now strftime strptime timedelta timezone decimal Decimal deepcopy enum
+Enum auto functools cache cached_property lru_cache partial reduce wraps hashlib hexdigest sha256 importlib inspect
+itertools chain combinations groupby islice product json dump dumps load loads logging basicConfig critical debug error
+exception getLogger info logger warning math ceil floor sqrt operator itemgetter pickle queue Queue random choice
+randint shuffle re escape findall finditer fullmatch group groups search sub socket threading Event Lock Thread time
+monotonic perf_counter sleep traceback urllib urlparse uuid uuid4 warnings warn
+
+typing annotations Annotated Any AsyncIterator Awaitable Callable ClassVar Dict Final Generator Generic Iterable
+Iterator List Literal Mapping NamedTuple Optional Protocol Self Sequence Set Tuple Type TYPE_CHECKING TypeAlias
+TypedDict TypeVar Union cast overload
+
+unittest TestCase assertAlmostEqual assertEqual assertFalse assertGreater assertIn assertIs assertIsInstance
+assertIsNone assertIsNotNone assertLess assertNotEqual assertNotIn assertRaises assertTrue setUp setUpClass tearDown
+mock MagicMock Mock assert_called_once assert_called_once_with assert_called_with assert_not_called call_count patch
+return_value side_effect pytest fixture mark monkeypatch parametrize raises tmp_path
+"""
+
 PYTHON = Language(
     name="python",
+    title="Python",
     aliases=("python2", "python3", "ipython", "ipython3", "pyodide"),
     extensions=(".py", ".pyi", ".pyw"),
     keywords=frozenset(keyword.kwlist),
+    standard_names=frozenset(_NAMES.split()),
     word=re.compile(_WORD),
     lex=lex,
-    texts=(HASH_COMMENTS, *(quoted(quote, len(quote) == 3) for quote in _QUOTES)),
+    texts=(HASH_COMMENTS, *f_strings.STRINGS),
     indent="    ",
     block_words=frozenset("if elif else for while with try except finally def class async match case".split()),
     last_words=("return", "raise", "pass", "break", "continue"),
     grammar=_GRAMMAR,
-    fields=fields,
+    fields=f_strings.fields,
     endings=(":",),
     declarers=frozenset("def class as for lambda".split()),
     assignments=("=", ":="),
     has_bare_tuples=True,
     has_shell_lines=True,
+    function_word="def",
+    telltale=ALWAYS,
     vendored_path=re.compile(r"(?i)(?:^|/)(?:get-pip|ez_setup|versioneer)\.py$"),
     generated_path=re.compile(r"(?i)_pb2(?:_grpc)?\.pyi?$"),
 )
+DEFINED = [PYTHON]

@@ -1,7 +1,7 @@
 """Tokens, and the patterns that lexers are made of."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Final, TypeAlias
 
 SPACE: Final = 1
@@ -15,6 +15,7 @@ OPERATOR: Final = 8
 INNER_NEWLINE: Final = 9  # A line break inside JSX, where lexing cannot start afresh.
 
 Token: TypeAlias = tuple[int, str]
+Span: TypeAlias = tuple[int, int]
 
 LINE_BREAK = r"\r\n?|\n"
 
@@ -50,6 +51,11 @@ def scan(pattern: re.Pattern[str], text: str, start: int, tokens: list[Token]) -
             return match
         append((kind, match[0]))
     return None
+
+
+def lexer(pattern: re.Pattern[str]) -> Callable[[str], list[Token]]:
+    """For a language with no special tokens."""
+    return lambda text: [(match.lastindex or OPERATOR, match[0]) for match in pattern.finditer(text)]
 
 
 def lines_of(tokens: list[Token]) -> Iterator[list[Token]]:

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from stenocode.languages import COUNTED
 from stenocode.privacy import names
 from stenocode.privacy.names import CERTAIN, LIKELY, NONE, POSSIBLE
 
@@ -34,6 +35,11 @@ _SECRET_ARGUMENTS = [
         (r"create_?user|add_?user", (LAST,), LIKELY),
     )
 ]  # fmt: skip
+_OF_LANGUAGES = [
+    (re.compile(rf"(?:{pattern})$"), (place,))
+    for language in COUNTED.values()
+    for pattern, place in language.secret_arguments.items()
+]
 ABOUT_ACCESS = re.compile(
     r"connect(?!ion\.)|log_?[io]n|sign(?!at|al)|auth(?!or)|cred|crypt|cipher|jwt|hmac|client$|unlock|ldap|ftp|smtp|ssh|sendline"
     r"|(?:user|account)$|register_|[rj]edis|dbpool|telegraf|stripe|constructevent|cert_chain|serializer"
@@ -44,7 +50,7 @@ _ASKS = re.compile(
 )
 _STORES = re.compile(
     r"(?:^|_)(?:put|set|setenv|putenv|setdefault|setattr|get|getenv|env|add|append|with|of|entry|option|options|property"
-    r"|config|header|param|field|assign|fill|type|pop|arg|default)(?:_|$)"
+    r"|config|header|param|field|assign|fill|type|pop|arg|default)(?:_|$)|^string(?:_var)?(?:_p)?$"
 )
 _COMPARES = re.compile(r"equal|^eq$|^identical$|compare|^assert_(?:same|that)$|^to_be$|^strcmp$|^matches$|^includes$")
 _FILLS = re.compile(
@@ -52,7 +58,7 @@ _FILLS = re.compile(
     r"|mock_return_value|append|add|push"
 )
 _WRAPS = re.compile(
-    r"(?:^|_)(?:str|string|bytes|bytearray|chars|c|list|tuple|set|frozenset|paste|ifelse|if_else|coalesce|switch|from|of"
+    r"(?:^|_)(?:str|string|bytes?|bytearray|chars|c|list|tuple|set|frozenset|paste|ifelse|if_else|coalesce|switch|from|of"
     r"|of_nullable|or_else|join|concat|encode|b_?decode|b_encode|decode|atob|btoa|fromhex|unhexlify|char_to_raw|raw"
     r"|character|state|ref|quote|quote_plus|freeze|builder|buffer|secret|default|function|return|format|invisible|wrap|case_when|sapply|lapply|field)$"
 )
@@ -77,6 +83,8 @@ def known(owner: str, function: str) -> Call:
     asks = bool(_ASKS.match(spelled.removeprefix("sys_")))
     level = POSSIBLE if ABOUT_ACCESS.search(dotted) else NONE
     places, secret = next(((p, level) for pattern, p, level in _SECRET_ARGUMENTS if pattern.search(dotted)), ((), NONE))
+    if exact := next((p for pattern, p in _OF_LANGUAGES if pattern.search(f"{owner[-40:]}.{function[-60:]}")), ()):
+        places, secret = exact, CERTAIN
     if (own := names.level(function)) and not places:
         level = POSSIBLE
         own = max(own, names.level(spelled.partition("_")[2]))  # `check_password` is given one.
@@ -92,7 +100,7 @@ def known(owner: str, function: str) -> Call:
         bool(_COMPARES.search(spelled)),
         bool(_FILLS.fullmatch(spelled)),
         spelled == "switch",
-        bool(_WRAPS.search(spelled)),
+        bool(_WRAPS.search(spelled)) and "flag" not in owner.lower(),  # `flag.String(name, default, help)`
     )
 
 

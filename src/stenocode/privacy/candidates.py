@@ -26,7 +26,7 @@ _STEMS = [
     re.compile(pattern)
     for pattern in (
         rb"p(?:ass|[sa]?w|sk|(?<=_p)at(?![a-z])|in(?![a-z])|(?<=cryp)|(?<=cip)her)",
-        rb"k(?:ey|(?<=tok)en|(?<=cook)ieparser)",
+        rb"k(?:ey|(?<=tok)en|(?<=cook)ie(?:parser|store))",
         rb"c(?:re[dt]|onnect|(?<=hmac))",
         rb"g(?:(?<=log)[ -]?[io]n|(?<=sig)n(?!a))",
         rb"u(?:(?<=au)th(?!ors?\b)|(?<=sequ)elize|(?<=datasou)|(?<=superu))",

@@ -14,6 +14,7 @@ _BASIC = re.compile(rb"Basic ([A-Za-z0-9+/]{6,}+={0,2})")
 _URL_PASSWORD = re.compile(rb"://[^\s/:\"'`]{0,100}+:(?!\d+/)([^\s/\"'`]{1,200})@(?=[\w\[{$%\"'])")
 _URL_TOKEN = re.compile(rb"://([\w-]{16,200}+|(?=[A-Za-z_-]*+\d)[\w-]{10,15}+)(?::x-oauth-basic)?@")
 _ORACLE = re.compile(rb":(?:thin|oci):\w{1,40}+/([^\s\"'`@]{1,200}+)@")
+_MYSQL = re.compile(rb"[\"'`][\w.-]{1,40}+:([^\s\"'`]{1,200})@(?:tcp|unix)\(")
 
 _RUN_MASK = bytes(1 if re.match(rb"[\w+/=-]", bytes([byte])) else 0 for byte in range(256))
 _SHORTEST_RUN = b"\1" * 20
@@ -80,7 +81,8 @@ def _is_hex_key(match: re.Match[bytes]) -> bool:
 
 def _presented(data: bytes) -> Iterator[Span]:
     """Passwords in URLs and headers."""
-    for match in chain.from_iterable(form.finditer(data) for form in (_URL_PASSWORD, _URL_TOKEN, _ORACLE, _BEARER)):
+    forms = [_URL_PASSWORD, _URL_TOKEN, _ORACLE, _BEARER, *[_MYSQL] * (b"@tcp(" in data or b"@unix(" in data)]
+    for match in chain.from_iterable(form.finditer(data) for form in forms):
         if values.is_secret(match[1].decode(), names.CERTAIN):
             yield match.span(1)
     for match in _BASIC.finditer(data):

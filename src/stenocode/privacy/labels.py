@@ -11,7 +11,7 @@ from stenocode.privacy.syntax import DOTS, GROUP, Term, items
 # Members and keywords that stand for the value of whatever holds them.
 ITS_VALUE = re.compile(
     r"(?i)(?:default|fallback|initial|return)(?:_?(?:value|var))?|value|val|text|unset|missing|const|current|data|to|be|not"
-    r"|strip|trim|lower|to_?string|get|encode|decode|get_?(?:text|bytes|value)|toCharArray|should"
+    r"|strip|trim|lower|to_?string|get|encode|decode|get_?(?:text|bytes|value)|toCharArray|should|as|string|byte"
 )
 _LABEL = re.compile(r"(?:[\w.:#$\[\]=\"'*-]{2,80}|-\w, --[\w-]+)(?: [<\[]\w+[>\]])?")
 _LEADS_IN = re.compile(r"\b([\w.-]{2,60}+)=['\"]?$|(Bearer|PASSWORD) '?$|://[\w.-]*+:$")
@@ -44,7 +44,7 @@ def of_expression(nodes: Sequence[Term]) -> int:
         elif node.kind in (WORD, STRING):
             if (found := of_token(node)) or not ITS_VALUE.fullmatch(node.text):
                 return found
-        elif node.mark not in DOTS:
+        elif node.mark not in DOTS and node.mark != "!":
             break
     return NONE
 

@@ -149,6 +149,8 @@ class Reader:
         node, previous = nodes[index], nodes[index - 1]
         if not index or previous.kind not in (WORD, GROUP, STRING):
             self._block(node.inside, level, node.mark)
+        elif previous.mark in self._language.declarers and any(each.mark == ";" for each in node.inside):  # `const (`
+            self._block(node.inside, NONE)
         elif node.mark == "(" and previous.kind == WORD:
             self._call(nodes, index, level)
         elif node.mark == "(":  # `require("stripe")("x")`
@@ -167,7 +169,9 @@ class Reader:
     def _call(self, nodes: Sequence[Term], index: int, level: int) -> None:
         function, inside = nodes[index - 1].text, nodes[index].inside
         before = nodes[index - 2].mark if index > 1 else ""
-        if before == "def" or any(node.mark in ("{", "throws") for node in nodes[index + 1 : index + 2]):
+        starter = nodes[index - 3].mark if before == "(" and index > 2 else before  # A method may have a receiver.
+        has_body = any(node.mark in ("{", "throws") for node in nodes[index + 1 : index + 2])
+        if starter == self._language.function_word or has_body:
             if function not in ("if", "while", "for", "switch", "catch"):
                 own = level if function == "function" else names.level(function)
                 self._returned = CERTAIN if own == CERTAIN else NONE

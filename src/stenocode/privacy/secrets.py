@@ -9,14 +9,8 @@ from stenocode.privacy.values import MARKER, Span
 
 __all__ = ["MARKER", "find", "redact"]
 
-_LOOKS_LIKE_R = re.compile(r"<-|->|%in%")
 _WHOLE_STRING = re.compile(r"[\"']([^\s\"']{6,200}+)(?=[\"'])")
 _LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
-
-
-def _readings(text: str) -> list[str]:
-    """Between them, these lexers know the comments, strings and operators of all our languages."""
-    return ["python", "javascript", *(["r"] if _LOOKS_LIKE_R.search(text) else [])]
 
 
 def _find(text: str, language: str | None) -> tuple[list[Span], list[Span]]:
@@ -26,7 +20,7 @@ def _find(text: str, language: str | None) -> tuple[list[Span], list[Span]]:
     found = candidates.scan(text)
     if not (formed or random or found.words or found.names or found.commands):
         return spans, numbers
-    for name in [language] if language else _readings(text):
+    for name in [language] if language else [name for name, each in LANGUAGES.items() if each.telltale.search(text)]:
         search = Search(found, LANGUAGES[name]).run()
         spans += search.spans
         # `sk_test_predictions_all` has the form of a token, but outside strings and comments it is a variable.

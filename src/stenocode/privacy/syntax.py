@@ -13,6 +13,7 @@ GROUP: Final = 0
 DOTS = frozenset((".", "?.", "$", "::", "@"))
 
 _DEEPEST = 40  # Brackets below this are read as if they were not there.
+_TYPE_TERMS = 24
 _OPEN, _CLOSE = frozenset("([{"), frozenset(")]}")
 _ENDS_VALUE = frozenset(("++", "--", ">", "*", "..."))
 _STARTS_STATEMENT = frozenset(("@", "!", "~", "[", "++", "--", "*", "#"))
@@ -69,11 +70,22 @@ def _is_attribute(nodes: Sequence[Term]) -> bool:
     return nodes[-3].mark == "<" or nodes[-3].mark == "=" and (nodes[-2].kind == STRING or nodes[-2].mark == "{")
 
 
+def _type_arguments(nodes: Sequence[Term]) -> int:
+    """How many of the last terms a `>` closes as `<A, B[]`. Their commas would divide a declaration."""
+    for count, node in enumerate(reversed(nodes[-_TYPE_TERMS:]), 1):
+        if node.mark == "<":
+            return count if count < len(nodes) and nodes[-count - 1].kind == WORD else 0
+        if node.kind != WORD and node.mark not in (",", ".", "|", "[", "?"):
+            break
+    return 0
+
+
 def parse(text: str, start: int, language: Language) -> list[Term]:
     """Every statement ends in a semicolon. The text may begin or end inside brackets."""
     top: list[Term] = []
     nodes, stack = top, list[tuple[list[Term], str]]()
     is_indented, bracket, broken, in_header, flattened = bool(language.block_words), "", False, False, 0
+    condition: tuple[list[Term], int] | None = None  # Where one without parentheses begins.
     for kind, token in language.lex(text):
         at, start = start, start + len(token)
         if kind in (SPACE, COMMENT, INNER_NEWLINE):
@@ -83,7 +95,8 @@ def parse(text: str, start: int, language: Language) -> list[Term]:
             if nodes and not broken:
                 nodes.pop()
             continue
-        if broken and (not bracket or bracket == "{" and not is_indented) and _breaks(nodes[-1], kind, token):
+        may_break = not bracket or language.breaks_in_brackets or bracket == "{" and not is_indented
+        if broken and may_break and _breaks(nodes[-1], kind, token):
             nodes.append(Term(OPERATOR, ";", at, (), ";"))
         broken = False
         if kind == STRING and nodes and _is_prose(nodes[-1], token, at):
@@ -94,7 +107,10 @@ def parse(text: str, start: int, language: Language) -> list[Term]:
             if is_indented and not bracket and (not nodes or nodes[-1].mark == ";"):
                 in_header = token in language.block_words
             nodes.append(Term(kind, token, at, (), token))
+            condition = (nodes, len(nodes)) if token in language.bare_headers else condition
         elif token in _OPEN:
+            if token == "{" and condition and condition[0] is nodes:
+                nodes[condition[1] :], condition = [Term(GROUP, "(", at, nodes[condition[1] :], "(")], None
             if len(stack) == _DEEPEST:
                 flattened += 1
                 continue
@@ -111,6 +127,10 @@ def parse(text: str, start: int, language: Language) -> list[Term]:
                 nodes.append(Term(OPERATOR, ";", at, (), ";"))
         elif token == "=" and language.has_markup and _is_attribute(nodes):
             nodes[-1:] = Term(OPERATOR, ",", at, (), ","), nodes[-1], Term(kind, token, at, (), token)
+        elif token == ">" and (count := _type_arguments(nodes)):
+            del nodes[-count:]
+        elif token == ":" and nodes and nodes[-1].mark == "?":  # An optional member.
+            nodes[-1] = Term(kind, token, at, (), token)
         elif token in ("/>", ">") and nodes and nodes[-1].kind == STRING:
             nodes.append(Term(OPERATOR, ",", at, (), ","))
         elif token == ":" and in_header and not bracket:

@@ -21,7 +21,7 @@ from stenocode.engine.backbone.prompt import Backbone
 from stenocode.engine.model import Model, Rankers, save_knowledge
 from stenocode.evaluation import findings
 from stenocode.evaluation.trials import Trial
-from stenocode.languages import LANGUAGES
+from stenocode.languages import COUNTED
 from stenocode.registry import tracking
 from stenocode.release import stages
 from stenocode.repos import published, sources
@@ -109,13 +109,13 @@ def count(files: Path, rule: SetRule, champion: Path | None, held_out_too: bool)
 
     def write(folder: Path) -> None:
         seen, held_out = sides(files)
-        by_language = grouped(seen + held_out * held_out_too, "language")
+        by_language = grouped(seen + held_out * held_out_too, "counted_as")
         description = "Counting all files" if held_out_too else "Counting the training files"
-        for name, language in progress.track(LANGUAGES.items(), description):
+        for name, language in progress.track(COUNTED.items(), description):
             projects = list(grouped(by_language.get(name, []), "repository").values())
             save_knowledge({name: base_knowledge(projects, language, rule, known[name])}, folder)
 
-    known = {name: stages.familiar(champion, name, "corpus") for name in LANGUAGES}
+    known = {name: stages.familiar(champion, name, "corpus") for name in COUNTED}
     return stages.run(BASE, "counts" if held_out_too else "trial counts", (files.name, rule, known), write)
 
 

@@ -30,7 +30,7 @@ _SAMPLE, _TIMED = Sample(80, 60, 12, ("letters", "shorthand", "hurried")), 16
 def _own_counts(start: Path, files: Sequence[Document], rule: SetRule, champion: Path | None) -> dict[str, Knowledge]:
     """For each language of the files, the repository's tables alone, and its set."""
     base, found = load_knowledge(start), {}
-    for name, each in grouped(files, "language").items():
+    for name, each in grouped(files, "counted_as").items():
         counted = personal_knowledge(base[name], each, rule, stages.familiar(champion, name, "repository"))
         own = {scope: table for scope, table in counted.tables.items() if scope.startswith("repository")}
         found[name] = replace(counted, tables=own)

@@ -20,6 +20,7 @@ from stenocode.datasets import documents
 from stenocode.datasets.documents import Document
 from stenocode.engine.model import load_knowledge
 from stenocode.evaluation import report
+from stenocode.languages import COUNTED
 
 FINDINGS = "findings.json"
 _FILES = "files.parquet"
@@ -94,7 +95,11 @@ def finish(folder: Path, name: str, findings: Path, history: dict[str, Any], sco
     for part in parts:
         bundle_files.lay(part, folder)
     found, knowledge = storage.read_json(findings / FINDINGS), load_knowledge(folder)
-    sets = {language: each.abbreviations for language, each in knowledge.items() if scope in each.tables}
+    sets = {
+        language: each.abbreviations
+        for language, each in knowledge.items()
+        if scope in each.tables and language in COUNTED
+    }
     storage.write_text(folder / REPORT, report.html(name, found, history, sets))
     write_manifest(folder, {"name": name, "lineage": history, "evaluation": found})
 

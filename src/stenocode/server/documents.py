@@ -130,7 +130,8 @@ class OpenFile:
         if len(above) + len(below) > 2 * MOST_CHARACTERS:
             return None
         scanner = self._scanners.setdefault(language.name, Scanner(language))
-        return Place(language, above, line, caret.column, below, scanner.at_end(above + line[: caret.column]))
+        around = scanner.at(above, line[: caret.column], line[caret.column :], below)
+        return Place(language, above, line, caret.column, below, around)
 
     def _around(self, cell: Cell, row: int, language: Language) -> tuple[str, str]:
         above: list[str] = []

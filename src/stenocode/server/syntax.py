@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass, replace
 
-from stenocode.languages import Language
+from stenocode.languages import Language, fields
 from stenocode.languages.incremental import IncrementalLexer
+from stenocode.languages.recovery import Nesting, without_open_string
 from stenocode.languages.tokens import COMMENT, NEWLINE, SPACE, STRING, Token
 
 _BRACKET_SCOPES = {"(": "call", "[": "index", "{": "braces"}
 _TEXT_SCOPES = {COMMENT: "comment", STRING: "string"}
 _MARK_CHARACTERS = 2000
-_DEEPEST = 100  # Of deeper brackets only the innermost are remembered.
+_PROBE = " x"  # An open string swallows this name.
 
 
 @dataclass(frozen=True)
@@ -28,30 +29,28 @@ class Surroundings:
         return "block" if self.brackets or line[:1].isspace() else "top"
 
 
-def _follow(brackets: str, tokens: list[Token]) -> Surroundings:
-    lowest, last = len(brackets), ""
-    for kind, token in tokens:
-        if kind == NEWLINE:
-            lowest, last = len(brackets), ""
-        elif kind not in (SPACE, COMMENT):
-            last = token
-            if token in _BRACKET_SCOPES:
-                brackets = brackets[-_DEEPEST:] + token
-            elif token in (")", "]", "}"):
-                brackets = brackets[:-1]
-                lowest = min(lowest, len(brackets))
-    return Surroundings(None, brackets, len(brackets) > lowest, last)
+def _around(nesting: Nesting, tokens: list[Token], language: Language) -> Surroundings:
+    """`nesting` is that of the lines above the tokens."""
+    code = [text for kind, text in tokens if kind not in (SPACE, NEWLINE, COMMENT)]
+    opened_here = bool(Nesting().after(tokens, language).brackets)
+    return Surroundings(None, nesting.after(tokens, language).brackets, opened_here, code[-1] if code else "")
 
 
 class Scanner:
     def __init__(self, language: Language) -> None:
+        self._language = language
         self._lexer = IncrementalLexer(
-            language, "", lambda open, lines: _follow(open, lines[-1]).brackets, _MARK_CHARACTERS
+            language, Nesting(), lambda nesting, lines: nesting.after(lines[-1], language), _MARK_CHARACTERS
         )
 
-    def at_end(self, text: str) -> Surroundings:
-        *tokens, (last_kind, _) = self._lexer.read(text, " x")  # An open string swallows the added name.
-        return replace(_follow(self._lexer.marks[-1][1], tokens), inside=_TEXT_SCOPES.get(last_kind))
+    def at(self, above: str, head: str, rest: str = "", below: str = "") -> Surroundings:
+        """`head` and `rest` are the two sides of the caret's line."""
+        tokens = self._lexer.read(above + head, _PROBE)
+        starts_above = any(kind == STRING and "\n" in text for kind, text in tokens)
+        if starts_above and (mended := without_open_string(self._language, above, head + rest, below)) != above:
+            tokens = self._lexer.read(mended + head, _PROBE)
+        *tokens, (last_kind, _) = fields.entered(tokens, self._language)
+        return replace(_around(self._lexer.marks[-1][1], tokens, self._language), inside=_TEXT_SCOPES.get(last_kind))
 
 
 def only_closers(rest: str) -> bool:

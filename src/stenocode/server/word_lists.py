@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from stenocode.gates.gatekeeper import Scored
+from stenocode.languages import fields
 from stenocode.languages.tokens import NUMBER, STRING
 from stenocode.server.documents import Place
 from stenocode.server.highlights import word_before
@@ -30,7 +31,7 @@ class WordList:
 
 def can_open(place: Place) -> bool:
     """Not in a string, comment or number, nor where a word would be glued to one of them or to `...`."""
-    tokens = place.language.lex(place.head)
+    tokens = fields.entered(place.language.lex(place.head), place.language)
     return not (place.around.inside or place.head.endswith("..") or (tokens and tokens[-1][0] in (NUMBER, STRING)))
 
 
@@ -45,7 +46,7 @@ def find(engine: "Engine", place: Place, before: str, after: str) -> WordList:
     tokens: list[Scored] = [token for token in found if token.text.startswith(word) and token.text != word]
     if not word or tail:
         return WordList(word, tail, tokens, is_finished=False)
-    cursor, rivals = engine.cursor(before, language.name, after), [token.text for token in tokens[:1]]
+    cursor, rivals = engine.cursor(before, language.name, after).in_field(), [token.text for token in tokens[:1]]
     return WordList(
         word, tail, tokens, is_finished(cursor, engine.knowledge(language.name), engine.model.rankers.mixer, rivals)
     )

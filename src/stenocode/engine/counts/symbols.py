@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from stenocode.languages import Language
+from stenocode.languages import Language, fields
 from stenocode.languages.tokens import INNER_NEWLINE, NEWLINE, NUMBER, OPERATOR, STRING, WORD, Token
 
 Codes = NDArray[np.uint64]
@@ -78,6 +78,13 @@ def symbols(tokens: Iterable[Token], previous: str = END_OF_LINE) -> list[str]:
         elif kind in (NEWLINE, INNER_NEWLINE) and found[-1] != END_OF_LINE:
             found.append(END_OF_LINE)
     return found[1:]
+
+
+def file_symbols(text: str, language: Language) -> list[str]:
+    """With the code in the fields of its strings, which follows as one list, so that the other contexts stay."""
+    tokens = language.lex(text)
+    inner = [each for field in fields.code_in(tokens, language) for each in (" ,", *symbols(field))]
+    return symbols(tokens) + ([" (", *inner[1:], " )", END_OF_LINE] if inner else [])
 
 
 def is_word(symbol: str) -> bool:

@@ -50,7 +50,7 @@ class TypedLine:
         self.symbols: list[str] = []
         self.piece_of: list[int] = []  # By position.
         self.branches: list[range] = []
-        fields = self._read(cursor, mode)
+        fields = self._read(cursor)
         self.own = len(self.symbols)
         stems = [0]
         self.branches.append(range(self.own))
@@ -70,14 +70,14 @@ class TypedLine:
         self.ending_branches = self.branches[-len(self.endings) :]
         self._lay_out(cursor, [*stems, *[self.own] * len(self.endings)])
 
-    def _read(self, cursor: Cursor, mode: Mode) -> list[tuple[int, list[tuple[int, str]]]]:
+    def _read(self, cursor: Cursor) -> list[tuple[int, list[tuple[int, str]]]]:
         """Take in the line's own symbols. Returns each field's, with their pieces, and the position of its string."""
         self._kinds: list[int] = []
         fields: list[tuple[int, list[tuple[int, str]]]] = []
         for index, token in enumerate(cursor.line):
             begun, was_code = "" if index else cursor.begun, False
             self.piece_of += [len(self.pieces)] * len(own := symbols([token]))
-            for piece, is_code in opened(token, self.language, begun) if mode.is_free else [(token, False)]:
+            for piece, is_code in opened(token, self.language, begun):
                 if is_code and not was_code:
                     fields.append((len(self.symbols), []))
                 if was_code := is_code:

@@ -8,7 +8,7 @@ from stenocode import progress
 from stenocode.datasets.abbreviations import SetRule, choose
 from stenocode.datasets.counting import at_most, base_knowledge, personal_knowledge, streams
 from stenocode.datasets.documents import Document, grouped, hold_out, shuffle_key
-from stenocode.engine.counts.symbols import is_word, symbols
+from stenocode.engine.counts.symbols import file_symbols, is_word
 from stenocode.engine.knowledge import OF_REPOSITORY, Knowledge
 from stenocode.languages import LANGUAGES
 from stenocode.training.rankers import edits
@@ -50,7 +50,7 @@ def _personal(base: Knowledge, seen: list[Document], unseen: list[Document], rul
     rng = random.Random(0)
     edited = [edits.of(document, rng) for document in at_most(seen, _PERSONAL_SYMBOLS)]
     old = [replace(each.document, text=each.old_text) for each in edited]
-    old = [replace(each, symbols=symbols(base.language.lex(each.text))) for each in old]
+    old = [replace(each, symbols=file_symbols(each.text, base.language)) for each in old]
     knowledge = personal_knowledge(base, old, rule)
     return Scene(knowledge, frozenset(filter(is_word, knowledge.tables["repository"].vocabulary)), unseen, edited)
 
