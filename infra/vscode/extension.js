@@ -4,11 +4,14 @@ const { LanguageClient } = require("vscode-languageclient/node");
 const expanding = require("./expanding");
 
 const SETTINGS = ["mode", "suggestions", "completion", "highlight", "telemetry"];
-const LANGUAGES = ["python", "java", "javascript", "javascriptreact", "r", "rmd", "quarto"];
+const LANGUAGES = [
+  ...["python", "java", "javascript", "javascriptreact", "typescript", "typescriptreact", "go", "r"],
+  ...["rmd", "quarto", "rsweave", "vue", "svelte"],
+];
 const DOCUMENTS = [
   ...["file", "untitled"].flatMap((scheme) => LANGUAGES.map((language) => ({ scheme, language }))),
-  // Without their own extensions, these two are plain text to VS Code.
-  { scheme: "file", pattern: "**/*.{Rmd,rmd,qmd}" },
+  // Without their own extensions, these are plain text to VS Code.
+  { scheme: "file", pattern: "**/*.{Rmd,rmd,qmd,Rnw,rnw,vue,svelte}" },
 ];
 const CELLS = LANGUAGES.map((language) => ({ notebook: "*", language }));
 

@@ -9,11 +9,19 @@ const BRACELESS = /^\s*(?:\} )?(?:(?:e\w* )?(?:if?|fo?r?|wh?i?l?e?) \(.*\)|e(?:l
 
 const indentOf = (line) => line.match(/^[ \t]*/)[0];
 
-/** The language of a row, or nothing in the prose of R Markdown and Quarto. */
+// Documents with chunks: their extensions or ids, the lines that open or close a chunk, and the language that one opens.
+const HOSTS = [
+  [/\.(?:rmd|qmd) |(?: rmd| quarto)$/i, /^\s*```/, (fence) => fence.match(/```+\s*\{\s*(\w+)/)?.[1].toLowerCase()],
+  [/\.rnw | rsweave$/i, /^\s*(?:<<.*>>=|@\s*(?:%|$))/, (fence) => (fence.includes(">>=") ? "r" : undefined)],
+  [/\.(?:vue|svelte) |(?: vue| svelte)$/i, /^\s*<script\b|<\/script/, (fence) => (fence.includes("</script") ? undefined : "javascript")],
+];
+
+/** The language of a row, or nothing outside a document's chunks. */
 function languageAt(document, lines, row) {
-  if (!/\.(?:rmd|qmd)$/i.test(document.uri.path) && !["rmd", "quarto"].includes(document.languageId)) return document.languageId;
-  const fence = lines.slice(0, row + 1).findLast((line) => /^\s*```/.test(line));
-  return fence === lines[row] ? undefined : fence?.match(/```+\s*\{\s*(\w+)/)?.[1].toLowerCase();
+  const [, isFence, languageOf] = HOSTS.find(([name]) => name.test(`${document.uri.path} ${document.languageId}`)) ?? [];
+  if (!isFence) return document.languageId;
+  const fence = lines.slice(0, row + 1).findLast((line) => isFence.test(line));
+  return fence && fence !== lines[row] ? languageOf(fence) : undefined;
 }
 
 /** The text with its strings emptied, or nothing if it ends inside a string, and its comment. */

@@ -11,11 +11,15 @@ OWN = {
     "src/pages/vendor/index.js": "",
     "src/vendor/VendorList.js": "",
     "login/third_party/urls.py": "",
+    "internal/vendor/store.go": "type Vendor struct {}\n",
+    "src/vendors/license.ts": "",
     "R/vendor/prices.R": "vendor_prices <- function() 1\n",
 }
 BORROWED = {
     "vendor/requests/models.py": "",
     "vendors/chart/chart.js": "",
+    "go/vendor/modules.txt": "",
+    "go/vendor/example.org/a/views.go": "",
     "tool/vendor/six.py": "",
     "tool/_vendor/models.py": "",
     "third_party/zlib/build.py": "",

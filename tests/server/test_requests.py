@@ -25,11 +25,26 @@ def test_expansion_is_one_edit_and_cycling_ends_at_what_was_typed(editor, root):
     assert seen[-1] == TYPED and len(seen) == len(set(seen))
 
 
+def test_inline_code_is_completed_and_expanded_and_its_prose_stays(model_home, project):
+    above = "```{r}\n" + "ledger_total <- 1\n" * 3 + "```\n"
+    with Editor(project) as editor:
+        tab = editor.open(project / "a.Rmd", above)
+        tab.type("A lt of `r led")
+        assert tab.complete()[0] == "ledger_total"
+        tab.edit(len(tab.text) - 3, len(tab.text), "lt` is led")
+        assert tab.complete() == []
+        tab.expand("shorthand")
+        name = stenocode.load().expand("lt", "r", "ledger_total <- 1\n" * 3, mode="shorthand")[0].text
+        assert name != "lt" and tab.text == f"{above}A lt of `r {name}` is led\n"
+
+
 def test_answers_are_the_real_engines_in_every_language(model_home, project):
     cases = [
         ("a.py", "python", LINE, "re se.lt(am, cu)"),
         ("A.java", "java", "return this.ledgerTotal(amount);", "re th.lT(am);"),
         ("a.js", "javascript", "const total = ledgerTotal(amount);", "co to = lT(am);"),
+        ("a.tsx", "typescriptreact", "const total: Sum = ledgerTotal(amount);", "co to: S = lT(am);"),
+        ("a.go", "go", "total := ledgerTotal(amount)", "to := lT(am)"),
         ("a.R", "r", "total <- ledger_total(amount)", "to <- lt(am)"),
     ]
     engine = stenocode.load()

@@ -1,9 +1,10 @@
 """Which files are code that a person typed."""
 
 import re
+from collections.abc import Callable
 
 from stenocode.corpus.vendoring import Vendoring
-from stenocode.languages import BY_EXTENSION, LANGUAGES, TITLES, notebooks
+from stenocode.languages import BY_EXTENSION, LANGUAGES, TITLES, embedded, notebooks
 from stenocode.repos.ignore import Drop, Rules
 
 LARGEST_FILE = 1_000_000
@@ -55,15 +56,21 @@ def extension(path: str) -> str:
     return "." + path.rpartition("/")[2].rpartition(".")[2].lower() if "." in path.rpartition("/")[2] else ""
 
 
-def by_path(path: str, size: int, rules: Rules, vendoring: Vendoring, prefix: str = "") -> Drop | frozenset[str]:
+def by_path(
+    path: str, size: int, rules: Rules, vendoring: Vendoring, start: Callable[[str], bytes | None], prefix: str = ""
+) -> Drop | frozenset[str]:
     """Why the file need not be read, or else the reasons that its attributes rule out.
 
+    `start` gives at least a file's first line.
     `prefix` leads from the top of the rules' tree to the source, whose own name never counts against it.
     """
     if drop := rules.ignores(prefix + path):
         return drop
     suffix = extension(path)
     supported = suffix in BY_EXTENSION or suffix in notebooks.EXTENSIONS
+    if not suffix and 2 < size <= LARGEST_FILE:
+        first = (start(path) or b"")[: embedded.SHEBANG_CHARS]
+        supported = bool(embedded.script_language(first.decode(errors="replace")))
     lifted = set()
     for kind in ("vendored", "generated", "documentation") if supported else ("vendored",):
         if line := rules.says(kind, prefix + path):
@@ -104,6 +111,8 @@ def by_content(code: str, language: str, lifted: frozenset[str] = frozenset()) -
     if len(code) > LARGEST_FILE:
         return Drop("oversized", f"{len(code):,} characters")
     header = code[:_HEADER_CHARACTERS]
+    if LANGUAGES[language].impostor.match(header):
+        return Drop("unsupported", "another format with that extension")
     if "generated" not in lifted:
         lowered = header.lower()
         notice = _GENERATED_NOTICE.search(header) if "generated" in lowered or "do not " in lowered else None
@@ -121,4 +130,6 @@ def by_content(code: str, language: str, lifted: frozenset[str] = frozenset()) -
 
 
 def _is_preamble(text: str) -> bool:
-    return not re.search(r"^(?:def|class|function|public|export)\b.*[:{]$|<- *function|^[\w ]+ (?:=|<-) ", text, re.M)
+    return not re.search(
+        r"^(?:def|class|func|function|public|export)\b.*[:{]$|<- *function|^[\w ]+ (?:=|<-) ", text, re.M
+    )

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from stenocode import layout
 from stenocode.corpus import filters, licences
 from stenocode.corpus.vendoring import Vendoring
+from stenocode.languages.embedded import SHEBANG_CHARS
 from stenocode.repos import git, git_folders, ignore
 from stenocode.repos.ignore import Drop, Rules
 
@@ -47,10 +48,10 @@ def printable(path: str) -> str:
     return path if path.isascii() else unicodedata.normalize("NFC", os.fsencode(path).decode(errors="backslashreplace"))
 
 
-def read_file(path: Path) -> bytes | None:
+def read_file(path: Path, most: int = filters.LARGEST_NOTEBOOK + 1) -> bytes | None:
     try:
         with open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NOFOLLOW", 0))) as file:
-            return file.read(filters.LARGEST_NOTEBOOK + 1)
+            return file.read(most)
     except OSError:
         return None
 
@@ -78,10 +79,10 @@ def of_commit(objects: git.Objects, commit: str, absent: Drop) -> Listing:
         elif not mode.startswith("100"):
             listing.drop(path, Drop("symlink" if mode == "120000" else "submodule"))
         elif size is None:
-            verdict = filters.by_path(path, 0, rules, vendoring)
+            verdict = filters.by_path(path, 0, rules, vendoring, read)
             listing.drop(path, verdict if isinstance(verdict, Drop) else absent)
         else:
-            listing.add(path, size, blob, filters.by_path(path, size, rules, vendoring))
+            listing.add(path, size, blob, filters.by_path(path, size, rules, vendoring, read))
     return listing
 
 
@@ -132,6 +133,10 @@ def of_folder(root: Path, checkout: Path | None, home: Path) -> Listing:
         lambda folder: _names(root / folder), lambda path: read_file(root / path) if (root / path).is_file() else None
     )
     listing = Listing(licence=licences.detect(os.listdir(top), lambda name: read_file(top / name)))
+
+    def start(path: str) -> bytes | None:
+        return read_file(root / path, SHEBANG_CHARS)
+
     waiting = [""]
     while waiting:
         parent = waiting.pop()
@@ -157,7 +162,7 @@ def of_folder(root: Path, checkout: Path | None, home: Path) -> Listing:
                         waiting.append(f"{path}/")
                 elif entry.is_file():
                     stat = entry.stat()
-                    verdict = filters.by_path(path, stat.st_size, rules, vendoring, prefix)
+                    verdict = filters.by_path(path, stat.st_size, rules, vendoring, start, prefix)
                     listing.add(path, stat.st_size, f"{stat.st_mtime_ns} {stat.st_ctime_ns}", verdict)
                 else:
                     listing.drop(path, Drop("unsupported", "not a regular file"))

@@ -12,7 +12,7 @@ import polars as pl
 from stenocode import decoding, storage
 from stenocode.corpus import filters, minhash
 from stenocode.corpus.listing import Entry, printable, read_file
-from stenocode.languages import BY_EXTENSION, notebooks
+from stenocode.languages import BY_EXTENSION, embedded, notebooks
 from stenocode.privacy import secrets
 from stenocode.repos import git, ignore
 from stenocode.repos.ignore import Drop
@@ -78,8 +78,8 @@ def clean(path: str, data: bytes | None, lifted: frozenset[str]) -> Iterator[tup
     if drop := filters.not_text(text):
         yield None, drop
         return
-    if extension in BY_EXTENSION:
-        code = {BY_EXTENSION[extension].name: text}
+    if own := BY_EXTENSION.get(extension) if extension else embedded.script_language(text):
+        code = {own.name: text}
     else:
         try:
             code = notebooks.code_by_language(text, extension) if text.strip() else {}

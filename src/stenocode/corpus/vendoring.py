@@ -3,20 +3,17 @@
 import re
 from collections.abc import Callable, Sequence
 
-from stenocode.languages import BY_EXTENSION
+from stenocode.languages import BY_EXTENSION, COUNTED
 from stenocode.repos.ignore import Drop
 
-_CERTAIN = (
-    r"node_modules|bower_components|jspm_packages|(?:site|dist)-packages|__pypackages__|\.venv|\.[tn]ox|\.eggs"
-    r"|\.yarn|_vendors?|_?vendored|renv|packrat|site_libs|htmlwidgets/lib|revdep/library"
-)
+_OURS = COUNTED.values()
+_CERTAIN = "|".join(["_vendors?|_?vendored", *(folder for each in _OURS for folder in each.installed_folders)])
 _FOLDER = re.compile(rf"(?<![^/])(?:({_CERTAIN})|vendors?|(?:third|3rd)[-_]?party)/", re.IGNORECASE)
-_JAVA_PACKAGES = re.compile(r"(?:^|/)src/(?:\w+/java|com|org)/.*")
+_PACKAGES = re.compile("|".join(each.package_path.pattern for each in _OURS))
 # Files that come with a released project, or that a vendoring tool writes.
 _RELEASE_MARK = re.compile(
-    r"(?:.*[.-])?(?:licen[cs]e|copying)(?:[.-](?!py$|jsx?$|r$|java$).*)?|.*\.(?:dist|egg)-info|.*[.-]min\.(?:js|css)"
-    r"|(?:package|bower|composer)\.json|setup\.py|pyproject\.toml|pom\.xml|description|(?:modules|vendor)\.txt"
-    r"|autoload\.php",
+    rf"(?:.*[.-])?(?:licen[cs]e|copying)(?!(?:{'|'.join(map(re.escape, BY_EXTENSION))})$)(?:[.-].*)?"
+    rf"|composer\.json|vendor\.txt|autoload\.php|{'|'.join(name for each in _OURS for name in each.manifests)}",
     re.IGNORECASE,
 )
 _WEB_ASSETS = re.compile(r"(?:^|/)(?:static|[\w-]*assets|public|www|wwwroot|webapp|dist|themes?)/", re.IGNORECASE)
@@ -26,8 +23,8 @@ _APPLICATION_PART = re.compile(
     re.IGNORECASE,
 )
 _ABOUT_VENDORS = re.compile(
-    rb"\b(?:class|def|function|const|interface) \w*vendor(?!ed|i[sz]|import|_?prefix)|^\w*vendor\w* *<- *function"
-    rb"|\(vendor(?:_?id)?[,:)]",
+    rb"\b(?:class|def|func|function|const|interface|type) \w*vendor(?!ed|i[sz]|import|_?prefix)"
+    rb"|^\w*vendor\w* *<- *function|\(vendor(?:_?id)?[,:)]",
     re.IGNORECASE | re.MULTILINE,
 )
 _MOST_READ = 20
@@ -50,7 +47,7 @@ class Vendoring:
     def _judge(self, folder: str) -> Drop | None:
         if drop := self.of(folder[:-1]):
             return drop
-        for found in _FOLDER.finditer(_JAVA_PACKAGES.sub("/", folder)):
+        for found in _FOLDER.finditer(_PACKAGES.sub("/", folder)):
             if found.end() == len(folder):
                 if found[1] or not self._is_own(folder):
                     return Drop("vendored", f"in a folder named {found[0][:-1]}")

@@ -15,7 +15,7 @@ from stenocode.engine.knowledge import Knowledge, with_dialects
 from stenocode.engine.ranking import feature_names
 from stenocode.engine.ranking.ranker import Ranker
 from stenocode.errors import StenoError
-from stenocode.languages import COUNTED
+from stenocode.languages import COUNTED, LANGUAGES
 
 SHIPPED = Path(__file__).parent / "shipped"
 """Rankers that were fitted for the default backbone. `make rankers` fits them anew."""
@@ -56,7 +56,10 @@ class Rankers:
         mixer = Mixer.load(folder / "mixer.npz")
         if (folder / _FORMAT_1_RANKERS[0]).exists():
             return Rankers(mixer, Spacing(mixer, {}), {name: _load_ranker(folder, name) for name in _FORMAT_1_RANKERS})
-        return Rankers(mixer, Spacing.load(folder / "spacing"), {name: _load_ranker(folder, name) for name in RANKERS})
+        spacing = Spacing.load(folder / "spacing")
+        if LANGUAGES.keys() - spacing.usual.keys():  # The bundle is older than our support of a language.
+            spacing = replace(spacing, usual={**Spacing.load(SHIPPED / "spacing").usual, **spacing.usual})
+        return Rankers(mixer, spacing, {name: _load_ranker(folder, name) for name in RANKERS})
 
     def refreshed(self, history: dict[str, Any]) -> "Rankers":
         """Rankers older than free typing give way to the shipped ones, but for those fitted to another backbone."""

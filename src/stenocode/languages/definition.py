@@ -17,6 +17,7 @@ class Language:
     dialect_of: str | None = None  # The language, with the same keywords, whose counts and letters set it shares.
     aliases: tuple[str, ...] = ()  # What editors, notebook kernels and chunk headers call it.
     extensions: tuple[str, ...]
+    interpreter: re.Pattern[str] = NEVER  # The start of the command in a script's first line.
     keywords: frozenset[str]
     standard_names: frozenset[str] = frozenset()  # That its programmers know without having seen them in a repository.
     word: re.Pattern[str]
@@ -56,6 +57,10 @@ class Language:
     """Patterns of `owner.function` that only it has, each with the place of the secret argument."""
 
     # Files that nobody typed, by their path and by their text.
+    installed_folders: tuple[str, ...] = ()  # Patterns of those into which its tools put other people's packages,
+    manifests: tuple[str, ...] = ()  # and of the files that show a folder to be a whole project.
+    package_path: re.Pattern[str] = NEVER  # The part of a path in which `vendor` is only a package's name.
+    impostor: re.Pattern[str] = NEVER  # The start of a file that only shares its extension.
     vendored_path: re.Pattern[str] = NEVER
     generated_path: re.Pattern[str] = NEVER
     minified_path: re.Pattern[str] = NEVER

@@ -79,7 +79,8 @@ _GRAMMAR = Grammar(
         default [^':']
         # A label without its colon, and a colon without a label.
         case [^':']* VALUE END
-        [return var if for switch func ASSIGN] (?<!case . .) (?<!case . . . .) [^case ':']* '{}' ':' END
+        START [return var if for switch func go defer else] [^case default]* ':' END
+        START [^case START] [^case default]* [ASSIGN else] [^case default]* ':' END
     """,
     impossible_across="'}' NAME '{' END",
 )
@@ -138,7 +139,8 @@ DEFINED = [
             r"hmac\.New|\.CompareHashAndPassword|\.NewStaticCredentials\w*": 1,
             r"smtp\.PlainAuth": 2,
         },
-        vendored_path=re.compile(r"(?:^|/)Godeps/_workspace/"),
+        installed_folders=("Godeps/_workspace", r"pkg/mod/(?:cache|[\w-]+\.[\w.]+)"),
+        manifests=(r"go\.mod", r"modules\.txt"),
         generated_path=re.compile(
             r"(?:\.pb(?:\.gw)?|[._]gen|_generated)\.go$|(?:^|/)(?:zz_generated[\w.]*|bindata)\.go$"
         ),

@@ -6,8 +6,9 @@ from functools import cache, lru_cache
 
 from stenocode.languages.definition import Language
 from stenocode.languages.outlines import Alphabet
+from stenocode.languages.tokens import A_STRING, NUMBERS
 
-_LITERALS = {' "': "STRING", " 0": "NUMBER", " 1": "NUMBER", " 2": "NUMBER", " 9": "NUMBER"}
+_LITERALS = {A_STRING: "STRING"} | dict.fromkeys(NUMBERS, "NUMBER")
 MOST_SYMBOLS = 400  # A longer line passes unchecked, since some patterns take quadratic time.
 
 

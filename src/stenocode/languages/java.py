@@ -183,6 +183,7 @@ JAVA = Language(
     name="java",
     title="Java",
     extensions=(".java",),
+    interpreter=re.compile(r"java --source"),
     keywords=frozenset(_KEYWORDS.split()),
     standard_names=frozenset(_NAMES.split()),
     word=re.compile(_WORD),
@@ -193,6 +194,8 @@ JAVA = Language(
     endings=(";", ":", "{"),
     declarers=frozenset(f"class interface enum var void {_PRIMITIVES}".split()),
     assignments=("=",),
+    manifests=(r"pom\.xml",),
+    package_path=re.compile(r"(?:^|/)src/(?:\w+/java|com|org)/.*"),
     vendored_path=re.compile(r"(?i)(?:^|/)MavenWrapperDownloader\.java$"),
 )
 DEFINED = [JAVA]

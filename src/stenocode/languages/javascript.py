@@ -165,6 +165,7 @@ JAVASCRIPT = Language(
     title="JavaScript",
     aliases=("js", "jsx", "javascriptreact", "javascript.jsx", "node", "ojs"),
     extensions=(".js", ".jsx", ".mjs", ".cjs"),
+    interpreter=re.compile(r"(?:node|nodejs|zx)(?!\S)"),
     keywords=frozenset(_KEYWORDS.split()),
     standard_names=frozenset(_NAMES.split()),
     word=re.compile(NAME),
@@ -184,6 +185,8 @@ JAVASCRIPT = Language(
     has_markup=True,
     function_word="function",
     telltale=ALWAYS,
+    installed_folders=("node_modules", "bower_components", "jspm_packages", r"\.yarn"),
+    manifests=(r"(?:package|bower)\.json", r".*[.-]min\.(?:js|css)"),
     vendored_path=re.compile(
         r"(?i)(?:^|/)(?:(?:jquery(?:[.-]ui)?|modernizr|mathjax|html5shiv)(?:[.-]\d[\d.]*)?"
         r"|(?:bootstrap|angular|react|vue|d3|lodash|underscore|backbone|moment)[.-]v?\d[\d.]*)\.js$"

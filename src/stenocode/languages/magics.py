@@ -1,9 +1,20 @@
-"""Taking IPython's shell lines and magics out of a cell, however many lines they take."""
+"""IPython's magics: which language a cell is in, and its shell lines, however many lines they take."""
 
 import re
 
-from stenocode.languages.tokens import quoted
+from stenocode.languages import BY_EXTENSION
+from stenocode.languages.embedded import language_name, script_language
+from stenocode.languages.f_strings import STRINGS
 
+# Colab allows comments above a cell's magic. Databricks and Zeppelin write theirs with one percent sign.
+_CELL_MAGIC = re.compile(
+    r"(?:\s*+(?:#|//).*+)*+\s*+(?:%%[ \t]?(\w+)|%(sh|md|fs|scala|python|pyspark|r)\b|%(sql|bash)(?=[ \t]*+\n))(.*)\n?"
+)
+_AROUND_CODE = frozenset(
+    """time timeit capture prun pyspark debug memit mprun snakeviz pyinstrument scalene px ipytest black ruff
+    pycodestyle flake8 local""".split()
+)
+_FILE_EXTENSION = re.compile(r"(\.\w++)[\"']?(?:\s++-[\w-]++)*+\s*+$")
 # IPython also runs these with no % or ! before them.
 _COMMANDS = "pip3?|conda|mamba|cd|ls|cat|cp|mv|rm|mkdir|env|set_env|export|run|sql|git|curl|wget|echo|sudo"
 _AT_LINE_START = re.compile(
@@ -11,15 +22,26 @@ _AT_LINE_START = re.compile(
     rf"|(?:{_COMMANDS})[ \t]++(?!(?:if|in|is|or|and|not)\b)(?:[\w~$\"']|[-./]++[\w/]))",
     re.MULTILINE,
 )
-_PYTHON = re.compile(
-    "|".join([r"#.*|\\\n|[\n()\[\]{}]", *(quoted(quote, len(quote) == 3) for quote in ('"""', "'''", '"', "'"))])
-    + r"|(?P<captures>[=:][ \t]*+(?:!(?!=)|%[A-Za-z]))"
-)
+_PYTHON = re.compile("|".join([r"#.*|\\\n|[\n()\[\]{}]", *STRINGS]) + r"|(?P<captures>[=:][ \t]*+(?:!(?!=)|%[A-Za-z]))")
 _SHELL = re.compile(
     r"(?:\\|\||&&)[ \t]*+\n|\\.|<<<|<<-? ?['\"]?(?P<until>[A-Za-z_]\w*+)['\"]?|[\n()\[\]{}]"
     r"|\w'(?:s|t|re|ll|ve|d|m) |:\(|(?<= )# [^\\\n]*+"  # Words that open nothing.
     r"""|'[^']*+'?|"(?:[^"\\]|\\[\s\S])*+"?"""
 )
+
+
+def cell_body(language: str | None, cell: str) -> tuple[str | None, int]:
+    """The language that a cell's magics give it, if that is one of ours, and the offset after them."""
+    start = 0
+    while language and (magic := _CELL_MAGIC.match(cell, start)):
+        name, arguments, start = (magic[1] or magic[2] or magic[3]).lower(), magic[4], magic.end()
+        if name in ("writefile", "file"):
+            found = (extension := _FILE_EXTENSION.search(arguments)) and BY_EXTENSION.get(extension[1].lower())
+            language = found.name if found else None
+        elif name not in _AROUND_CODE:
+            found = script_language(f"#!env {arguments if name == 'script' else name}")
+            language = found.name if found else language_name(name)
+    return language, start
 
 
 def _command_end(code: str, start: int) -> int:

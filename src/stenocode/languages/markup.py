@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 
+from stenocode.languages.tokens import A_STRING, NUMBERS
+
 _TAG, _END_TAG, _CHILDREN, _CODE = " <", " </", " >", " {"
-_VALUE_ENDS = " )", " ]", " }", ' "', " 0", " 1", " 2", " 9"
+_VALUE_ENDS = " )", " ]", " }", A_STRING, *NUMBERS
 
 
 def _start(line: Sequence[str]) -> list[str]:
     """For a line inside an element, by the look of its first symbols."""
-    if line[0] in (" />", " >") or (line[1:2] == [" ="] and line[2:3] in ([' "'], [" {"])) or line[1:2] == [" -"]:
+    if line[0] in (" />", " >") or (line[1:2] == [" ="] and line[2:3] in ([A_STRING], [" {"])) or line[1:2] == [" -"]:
         return [_TAG]
-    return [_CHILDREN] if line[0] in (_TAG, _END_TAG, " {", ' "') else []
+    return [_CHILDREN] if line[0] in (_TAG, _END_TAG, " {", A_STRING) else []
 
 
 def tight(line: Sequence[str], is_inside: bool) -> set[int]:
@@ -21,7 +23,7 @@ def tight(line: Sequence[str], is_inside: bool) -> set[int]:
         if state == _CODE:
             is_tight = stack[-2:-1] not in ([], [_CODE]) and (previous == " {" or symbol == " }")
         else:
-            starts_attribute = symbol[0] != " " and previous in (' "', " }")
+            starts_attribute = symbol[0] != " " and previous in (A_STRING, " }")
             is_tight = state == _CHILDREN or not (starts_attribute or symbol == " />")
         found |= {at} if is_tight else set()
         expects_value = previous == "return" or (previous[0] == " " and previous not in _VALUE_ENDS)

@@ -177,6 +177,7 @@ PYTHON = Language(
     title="Python",
     aliases=("python2", "python3", "ipython", "ipython3", "pyodide"),
     extensions=(".py", ".pyi", ".pyw"),
+    interpreter=re.compile(r"(?:i?python|pypy)[\d.]*+(?!\S)|(?:uv|pipx|poetry) run (?:-|python|\s*$)"),
     keywords=frozenset(keyword.kwlist),
     standard_names=frozenset(_NAMES.split()),
     word=re.compile(_WORD),
@@ -194,6 +195,8 @@ PYTHON = Language(
     has_shell_lines=True,
     function_word="def",
     telltale=ALWAYS,
+    installed_folders=("(?:site|dist)-packages", "__pypackages__", r"\.venv", r"\.[tn]ox", r"\.eggs"),
+    manifests=(r".*\.(?:dist|egg)-info", r"setup\.py", r"pyproject\.toml"),
     vendored_path=re.compile(r"(?i)(?:^|/)(?:get-pip|ez_setup|versioneer)\.py$"),
     generated_path=re.compile(r"(?i)_pb2(?:_grpc)?\.pyi?$"),
 )

@@ -115,6 +115,7 @@ R = Language(
     title="R",
     aliases=("ir", "rscript", "webr"),
     extensions=(".r",),
+    interpreter=re.compile(r"(?:Rscript|r)(?!\S)"),
     keywords=frozenset(_KEYWORDS.split()),
     standard_names=frozenset(_NAMES.split()),
     word=re.compile(_WORD),
@@ -131,6 +132,8 @@ R = Language(
     rightward_assignments=("->", "->>"),
     vector_call="c",
     telltale=re.compile(r"<-|->|%in%"),
+    installed_folders=("renv", "packrat", "site_libs", "htmlwidgets/lib", "revdep/library"),
+    manifests=("description",),
     vendored_path=re.compile(r"(?i)(?:^|/)import-standalone-[\w-]+\.r$"),
     generated_path=re.compile(r"(?i)(?:^|/)RcppExports\.r$"),
 )

@@ -17,6 +17,9 @@ INNER_NEWLINE: Final = 9  # A line break inside JSX, where lexing cannot start a
 Token: TypeAlias = tuple[int, str]
 Span: TypeAlias = tuple[int, int]
 
+# What the counts and the grammars see of a literal. The last stands for every other number.
+A_STRING, NUMBERS = ' "', (" 0", " 1", " 2", " 9")
+
 LINE_BREAK = r"\r\n?|\n"
 
 

@@ -10,11 +10,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from stenocode.languages.embedded import MARKS
 from stenocode.languages.tokens import LINE_BREAK
 from stenocode.privacy.secrets import MARKER, redact
 
 MOST_CHARACTERS = 1_000_000
 _SECRET_ROWS = 120  # The longest secret is a private key: 8,192 bits take 100 lines.
+_MARK_CHARS = 1000
 _BREAK = re.compile(LINE_BREAK)
 # A lone surrogate cannot be encoded. Its replacement is as wide as it, in every position encoding.
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -152,7 +154,9 @@ class Buffer:
         row = start.row if start.row == end.row and len(lines) == 1 else -1
         self._streak = self._streak if row == self._streak[0] else (row, self.revision)
         self.revision += 1
-        self.layout += "\n" in old or "\n" in text or any("``" in line for line in (first, lines[0]))
+        self.layout += (
+            "\n" in old or "\n" in text or any(MARKS.search(line[:_MARK_CHARS]) for line in (first, lines[0]))
+        )
         change = Change(start, old, text, lines[0])
         for follow in self.followers:
             follow(change)

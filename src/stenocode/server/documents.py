@@ -3,29 +3,36 @@
 import copy
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-from stenocode.languages import BY_ALIAS, BY_EXTENSION, LANGUAGES, Language, notebooks
-from stenocode.languages.magics import without_commands
+from stenocode.languages import BY_ALIAS, BY_EXTENSION, LANGUAGES, Language
+from stenocode.languages.embedded import HOST_OF, Chunk, Host, script_language
+from stenocode.languages.magics import cell_body, without_commands
 from stenocode.server.buffers import MOST_CHARACTERS, Buffer, Point, without_secrets
 from stenocode.server.syntax import Scanner, Surroundings
 
 MOST_LINE_CHARACTERS = 1000
-_LITERATE = ("rmd", "rmarkdown", "quarto", *notebooks.MARKDOWN_EXTENSIONS)
 _MAGIC = re.compile(r"%%?[A-Za-z]+(?:\s|$)")  # The kernels of other languages than Python have only these.
-_CELL_MAGIC = re.compile(r"(?:\s*+(?:#|//).*+)*+\s*+%%(?!time|capture|prun)[A-Za-z]")
 _MAGIC_ROWS = 50  # How far down a cell its magic may be, and how many rows one command may take.
 
 
-def _chunks(lines: list[str]) -> Iterator[tuple[range, Language]]:
-    """The rows of each chunk of R Markdown or Quarto."""
+def _after_magics(language: str | None, lines: list[str], rows: range) -> Language | None:
+    """A cell that starts with a magic such as %%bash is in another language."""
+    first = lines[rows.start : min(rows.stop, rows.start + _MAGIC_ROWS)]
+    found = cell_body(language, "\n".join([*first, ""]))[0]
+    return LANGUAGES[found] if found else None
+
+
+def _chunks(host: Host, lines: list[str]) -> Iterator[tuple[range, Language | None]]:
+    """The whole rows of each chunk."""
     text, row, offset = "\n".join([*lines, ""]), 0, 0
-    for chunk in notebooks.cells(text):
+    for chunk in host.chunks(text):
         start = row + text.count("\n", offset, chunk.start)
         row, offset = start + text.count("\n", chunk.start, chunk.end), chunk.end
-        yield range(start, row), LANGUAGES[chunk.language]
+        rows = range(start + (text[chunk.start - 1] != "\n"), row)
+        yield rows, _after_magics(chunk.language, lines, rows)
 
 
 class Cell:
@@ -34,25 +41,34 @@ class Cell:
     def __init__(self, buffer: Buffer, language_id: str) -> None:
         self.buffer, language_id = buffer, language_id.lower()
         extension = PurePosixPath(urlsplit(buffer.uri).path).suffix.lower()
-        self._literate = language_id in _LITERATE or extension in _LITERATE
+        self._host = HOST_OF.get(language_id) or HOST_OF.get(extension)
         self._language = BY_ALIAS.get(language_id) or BY_EXTENSION.get(extension)
+        if (own := BY_EXTENSION.get(extension)) and self._language and own.dialect_of == self._language.name:
+            self._language = own  # Some editors have one name for both.
+        if self._language is None and not extension and buffer.lines:
+            self._language = script_language(buffer.lines[0])
         self._in_notebook = extension == ".ipynb"
-        self._chunks: list[tuple[range, Language]] = []
+        self._chunks: list[tuple[range, Language | None]] = []
         self._layout = -1
 
     @property
     def supported(self) -> bool:
-        return self._literate or self._language is not None
+        return bool(self._host or self._language)
 
     def code(self) -> list[tuple[range, Language]]:
         lines = self.buffer.lines
-        if not self._literate:
-            # A cell that starts with a magic such as %%bash is in another language.
-            foreign = _CELL_MAGIC.match("\n".join(lines[:_MAGIC_ROWS]))
-            return [(range(len(lines)), self._language)] if lines and self._language and not foreign else []
-        if self._layout != self.buffer.layout:
-            self._chunks, self._layout = list(_chunks(lines)), self.buffer.layout
-        return self._chunks
+        if not self._host:
+            rows = range(len(lines))
+            self._chunks = [(rows, _after_magics(self._language.name, lines, rows))] if self._language else []
+        elif self._layout != self.buffer.layout:
+            self._chunks, self._layout = list(_chunks(self._host, lines)), self.buffer.layout
+        return [(rows, language) for rows, language in self._chunks if rows and language]
+
+    def inline(self, row: int, line: str) -> list[Chunk]:
+        """The code in a row, if that is prose."""
+        self.code()
+        is_prose = not any(row in rows for rows, _ in self._chunks)
+        return list(self._host.inline(line, 0, len(line), open_too=True)) if self._host and is_prose else []
 
     def language_at(self, row: int) -> Language | None:
         language = next((language for rows, language in self.code() if row in rows), None)
@@ -82,6 +98,8 @@ class Place:
     column: int
     below: str
     around: Surroundings
+    lead: str = ""  # Where `line` is inline code, the rest of its row.
+    trail: str = ""
 
     @property
     def head(self) -> str:
@@ -116,7 +134,20 @@ class OpenFile:
     def place(self, cell: Cell, caret: Point, line: str | None = None) -> Place | None:
         """None in prose, and past the limits of size. `line` stands in for the caret's."""
         language, line = cell.language_at(caret.row), cell.buffer.lines[caret.row] if line is None else line
-        if language is None or len(line) > MOST_LINE_CHARACTERS:
+        return self._place(cell, caret, line, language) if language else None
+
+    def inline(self, cell: Cell, caret: Point, line: str | None = None, passed_too: bool = False) -> Place | None:
+        """The place in a row of prose, if the caret is in code. With `passed_too`, also the code that it has left."""
+        line = cell.buffer.lines[caret.row] if line is None else line
+        span = next((each for each in reversed(cell.inline(caret.row, line)) if each.start <= caret.column), None)
+        if span is None or span.language is None or (caret.column > span.end and not passed_too):
+            return None
+        inner = Point(caret.row, min(caret.column, span.end) - span.start)
+        found = self._place(cell, inner, line[span.start : span.end], LANGUAGES[span.language])
+        return found and replace(found, lead=line[: span.start], trail=line[span.end :])
+
+    def _place(self, cell: Cell, caret: Point, line: str, language: Language) -> Place | None:
+        if len(line) > MOST_LINE_CHARACTERS:
             return None
         stamp = (
             cell,
@@ -143,6 +174,7 @@ class OpenFile:
                 if other is cell and row in rows:
                     above += lines[rows.start : row]
                     side, rows = below, range(row + 1, rows.stop)
+                side = below if other is cell and rows.start > row else side
                 side += lines[rows.start : rows.stop]
         above.append("")
         return "\n".join(above), "\n".join(below)

@@ -74,22 +74,24 @@ class Expander:
 
     async def read(self, view: View, press: Press, place: Place, mode: str | None) -> str:
         """The best reading of the place's line. The buffer is watched for its arrival."""
-        session, typed = self._session, place.line
+        session, typed = self._session, place.lead + place.line + place.trail
         self._latest = None
         if (model := await session.model(view)) is None:
             self._screen.warn(NO_MODEL)
-        if model is None or not typed.strip():
+        if model is None or not place.line.strip():
             return typed
         with session.request("expand", view, press.start, place, model, place.sides(), explicit=True) as event:
             arguments = {"language": place.language.name, "before": place.above, "after": place.below}
             arguments["mode"] = mode or session.options.mode
             try:
-                ran = await session.run(lambda: model.engine.expand(typed, k=_ALTERNATIVES, **arguments), lambda: True)
+                ran = await session.run(
+                    lambda: model.engine.expand(place.line, k=_ALTERNATIVES, **arguments), lambda: True
+                )
             except StenoError as error:
                 self._screen.warn(f"Stenocode left the line as it is: {error}")
                 ran = None
-            found = [line for line in (ran[0] if ran else []) if not adds_marker(typed, line.text)]
-            lines = expansions.ring(typed, [line.text for line in found])
+            found = [line for line in (ran[0] if ran else []) if not adds_marker(place.line, line.text)]
+            lines = expansions.ring(typed, [place.lead + line.text + place.trail for line in found])
             if ran:
                 self._keeper.result(event, found[0] if len(lines) > 1 else None, ran[1])
             if len(lines) == 1 or view.buffer.skipped:

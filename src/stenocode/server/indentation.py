@@ -10,6 +10,7 @@ from stenocode.server.syntax import only_closers
 
 OPENERS = "([{,"
 _REACH = 200
+_OPENING_TAG = re.compile(r"(?:^|(?<![\w$])<(?!/)(?:=>|[^<>])*+)\s*+>\s*+$")
 
 
 def _indent(line: str) -> str:
@@ -29,7 +30,7 @@ def _step(lines: list[str], row: int, language: Language) -> str:
 def _levels(lines: list[str], row: int, end: Place) -> int:
     """How many levels deeper the next line is, whatever the words of this one turn out to be."""
     last = end.around.last_token
-    if last in ("{", "(", "[", ":"):
+    if last in ("{", "(", "[", ":") or (last == ">" and end.language.has_markup and _OPENING_TAG.search(end.line)):
         return 1
     if (pipes := end.language.pipes) and last != ",":
         return (last in pipes) - (row > 0 and lines[row - 1].rstrip().endswith(pipes))
@@ -75,7 +76,9 @@ def opening(
             place = replace(inner, below=f"{own}{rest}\n{inner.below}")
             return Opening(caret.column, own, f"\n{own}{rest}", _step(lines, row, inner.language), 1), place
     end = document.place(cell, Point(row, len(line)), line)
-    if end is None or end.around.inside == "string":
+    if end is None:
+        return Opening(len(line), own), document.inline(cell, caret, line, passed_too=True)
+    if end.around.inside == "string":
         return Opening(len(line), own), end
     last_words = () if end.around.brackets or end.around.last_token == "\\" else end.language.last_words
     return Opening(len(line), own, "", _step(lines, row, end.language), _levels(lines, row, end), last_words), end

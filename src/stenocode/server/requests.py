@@ -102,7 +102,8 @@ class Requests:
             return []
         view, caret = found
         titles = {}
-        if view.cell.language_at(caret.row) and view.buffer.lines[caret.row].strip():
+        line = view.buffer.lines[caret.row]
+        if (view.cell.language_at(caret.row) and line.strip()) or view.cell.inline(caret.row, line):
             titles = {EXPAND: "Expand this line", SHORTHAND: "Expand this line as shorthand"}
         if self._expander.cyclable(view, caret.row):
             titles[CYCLE] = "Next expansion"

@@ -28,6 +28,10 @@ def _is_safe(head: str, text: str) -> bool:
     return not adds_marker(head, head + text) and redact(head + text).endswith(text)
 
 
+def _place(view: View, caret: Point) -> Place | None:
+    return view.document.place(view.cell, caret) or view.document.inline(view.cell, caret)
+
+
 class Session:
     def __init__(self, screen: Screen, folders: list[Path], options: Options, ledger: Ledger) -> None:
         self.workspace = Workspace(screen, folders)
@@ -54,7 +58,7 @@ class Session:
             return None
         is_fresh = self._freshness("suggest", view)
         model = await self.model(view)
-        if model is None or not is_fresh() or (place := view.document.place(view.cell, caret)) is None:
+        if model is None or not is_fresh() or (place := _place(view, caret)) is None:
             return None
         before, after = place.sides()
         with self.request("suggest", view, caret, place, model, (before, after), explicit) as event:
@@ -77,7 +81,11 @@ class Session:
             broken = not (best and best.text.startswith(selected) and _is_safe(place.head, best.text))
             if not self._keeper.filter(event, best, latency_ms, broken=broken) or best is None:
                 return None
-            self.ledger.offer(offer := Offer(event, view.buffer, caret.row, place.head, place.rest, [best.text]))
+            self.ledger.offer(
+                offer := Offer(
+                    event, view.buffer, caret.row, place.lead + place.head, place.rest + place.trail, [best.text]
+                )
+            )
             return offer
 
     async def complete(self, view: View, caret: Point) -> tuple[int, word_lists.WordList] | None:
@@ -87,7 +95,7 @@ class Session:
             return None
         is_fresh = self._freshness("complete", view)
         model = await self.model(view)
-        if model is None or not is_fresh() or (place := view.document.place(view.cell, caret)) is None:
+        if model is None or not is_fresh() or (place := _place(view, caret)) is None:
             return None
         before, after = place.sides()
         with self.request("complete", view, caret, place, model, (before, after), explicit=False) as event:
@@ -102,7 +110,9 @@ class Session:
                 self._keeper.drop(event, "stale")
                 return None
             if rests := [token.text[len(ran[0].word) :] for token in found]:
-                self.ledger.offer(Offer(event, view.buffer, caret.row, place.head, place.rest, rests))
+                self.ledger.offer(
+                    Offer(event, view.buffer, caret.row, place.lead + place.head, place.rest + place.trail, rests)
+                )
             else:
                 self._keeper.drop(event, "empty")
             return event.seq, replace(ran[0], tokens=found)

@@ -49,8 +49,9 @@ class Scanner:
         starts_above = any(kind == STRING and "\n" in text for kind, text in tokens)
         if starts_above and (mended := without_open_string(self._language, above, head + rest, below)) != above:
             tokens = self._lexer.read(mended + head, _PROBE)
-        *tokens, (last_kind, _) = fields.entered(tokens, self._language)
-        return replace(_around(self._lexer.marks[-1][1], tokens, self._language), inside=_TEXT_SCOPES.get(last_kind))
+        *tokens, (kind, last) = fields.entered(tokens, self._language)
+        inside = _TEXT_SCOPES.get(kind) if last.endswith(_PROBE) else None  # In JSX, a tag may come as well as text.
+        return replace(_around(self._lexer.marks[-1][1], tokens, self._language), inside=inside)
 
 
 def only_closers(rest: str) -> bool:

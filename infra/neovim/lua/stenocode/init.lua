@@ -7,7 +7,10 @@ local offers = require('stenocode.offers')
 
 local defaults = {
   cmd = { 'steno', 'lsp' },
-  filetypes = { 'python', 'java', 'javascript', 'javascriptreact', 'r', 'rmd', 'quarto' },
+  filetypes = {
+    'python', 'java', 'javascript', 'javascriptreact', 'typescript', 'typescriptreact', 'go', 'r',
+    'rmd', 'quarto', 'rnoweb', 'vue', 'svelte',
+  },
   settings = {},
   keys = {
     expand = '<C-j>',

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stenocode.languages import Language, fields
-from stenocode.languages.tokens import INNER_NEWLINE, NEWLINE, NUMBER, OPERATOR, STRING, WORD, Token
+from stenocode.languages.tokens import A_STRING, INNER_NEWLINE, NEWLINE, NUMBER, NUMBERS, OPERATOR, STRING, WORD, Token
 
 Codes = NDArray[np.uint64]
 Indices = NDArray[np.intp]
@@ -72,9 +72,9 @@ def symbols(tokens: Iterable[Token], previous: str = END_OF_LINE) -> list[str]:
         elif kind == OPERATOR:
             found.append(" " + text)
         elif kind == STRING:
-            found.append(' "')
+            found.append(A_STRING)
         elif kind == NUMBER:
-            found.append(" " + text if text in ("0", "1", "2") else " 9")
+            found.append(" " + text if " " + text in NUMBERS else NUMBERS[-1])
         elif kind in (NEWLINE, INNER_NEWLINE) and found[-1] != END_OF_LINE:
             found.append(END_OF_LINE)
     return found[1:]
