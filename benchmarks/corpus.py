@@ -28,6 +28,7 @@ from scipy import sparse
 
 from stenocode.corpus import minhash, repositories, workers
 from stenocode.corpus.build import build
+from stenocode.languages import LANGUAGES
 from stenocode.repos import sources
 
 _BUILD = "import sys; from stenocode.corpus.build import build; build(sys.argv[1:])"
@@ -103,8 +104,7 @@ def _share(hits: int, total: int) -> dict[str, Any]:
 
 def recall(files: pl.DataFrame, folder: Path) -> dict[str, Any]:
     """Of the pairs that comparing every file with every other finds, in how many the pipeline drops a file."""
-    extensions = {"python": "py", "java": "java", "javascript": "js", "r": "R"}
-    names = [f"{index}.{extensions[language]}" for index, language in enumerate(files["language"])]
+    names = [f"{index}{LANGUAGES[language].extensions[0]}" for index, language in enumerate(files["language"])]
     folder.mkdir()
     numbers: dict[tuple[str, bytes], int] = {}
     rows = []

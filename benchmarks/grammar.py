@@ -4,7 +4,8 @@ python -m benchmarks.grammar FOLDER... [--mutants N] [--details FILE]
 
 A mutant is a real line with a keyword for a name, a name for a keyword, or a keyword for another with its first
 letter, or with its ending added or left out. It counts as broken if its file parsed before and no longer does, by
-Python's `ast`, `node`, `java` or `Rscript`. Recall is left out for a language whose program is missing.
+Python's `ast`, `node` (with `typescript` on NODE_PATH), `java`, `go` or `Rscript`. Recall is left out for a language
+whose program is missing.
 """
 
 import argparse
@@ -47,10 +48,27 @@ class Oracle { public static void main(String[] count) throws Exception {
 }}}"""
 _R = """for (i in seq_len(as.integer(commandArgs(TRUE))) - 1)
   writeLines(tryCatch({ parse(paste0(i, ".txt")); "true" }, error = function(e) "false"))"""
+_TYPESCRIPT = """const fs = require("fs"), ts = require("typescript");
+const extension = fs.existsSync("0.ts") ? "ts" : "tsx";
+for (let i = 0; i < process.argv[2]; i++) {
+  const name = `${i}.${extension}`;
+  console.log(!ts.createSourceFile(name, fs.readFileSync(name, "utf8"), 99).parseDiagnostics.length);
+}"""
+_GO = """package main
+import ("fmt"; "go/parser"; "go/token"; "os"; "strconv")
+func main() {
+  count, _ := strconv.Atoi(os.Args[1])
+  for i := 0; i < count; i++ {
+    _, err := parser.ParseFile(token.NewFileSet(), fmt.Sprint(i, ".txt"), nil, 0)
+    fmt.Println(err == nil)
+}}"""
 # The command, its script, and the extension of the files that it reads.
 _ORACLES = {
     "javascript": (["node", "--experimental-vm-modules", "oracle.cjs"], _NODE, "txt"),
     "java": (["java", "-XX:TieredStopAtLevel=1", "Oracle.java"], _JAVA, "java"),
+    "typescript": (["node", "oracle.cjs"], _TYPESCRIPT, "ts"),
+    "typescriptreact": (["node", "oracle.cjs"], _TYPESCRIPT, "tsx"),
+    "go": (["go", "run", "oracle.go"], _GO, "txt"),
     "r": (["Rscript", "oracle.R"], _R, "txt"),
 }
 
@@ -116,9 +134,9 @@ def parse_all(language: Language, texts: list[str]) -> list[bool] | None:
     """Whether each text parses. None is run."""
     if language.name == "python":
         return [_is_python(text) for text in texts]
-    command, script, extension = _ORACLES[language.name]
-    if not shutil.which(command[0]):
+    if language.name not in _ORACLES or not texts or not shutil.which(_ORACLES[language.name][0][0]):
         return None
+    command, script, extension = _ORACLES[language.name]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, command[-1]).write_text(script)
         for index, text in enumerate(texts):

@@ -115,6 +115,7 @@ export default abstract class H<T> extends I<Map<string, T[]>> implements J, K {
   abstract r(this: H<T>): asserts this is S;
   async delete<U>(type: U): Promise<U | null> {
     const t = <U>u!.v[w as keyof typeof x] satisfies Y;
+    f(a.default as B, type as C);
     return (z as any) >> 1 > 2 ? null! : ([] as const);
   }
 }
@@ -198,6 +199,8 @@ for i, v := ra items {
 } el {
 a.b(c
 defer x
+x := a.b(c) {
+if a == b:
 case 1
 x = var
 1 = x""",

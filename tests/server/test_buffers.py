@@ -14,6 +14,11 @@ from stenocode.server.syntax import Scanner
 PIECES = ["a", "bc", " ", "\n", "\r\n", "\f", "\u2028", "\x85", "é", "😀", "日本", "\t"]
 
 
+def cut(text):
+    start = text.rfind("\n") + 1
+    return text[:start], text[start:]
+
+
 def editor_position(text, encoding):
     *above, line = re.split(r"\r?\n", text)
     return len(above), len(line.encode(f"{encoding}-le" if encoding != "utf-8" else encoding)) * 8 // int(encoding[4:])
@@ -66,10 +71,11 @@ def test_scanning_on_from_an_earlier_text_equals_scanning_afresh(name, monkeypat
     monkeypatch.setattr("stenocode.server.syntax._MARK_CHARACTERS", 10)
     chance, text = random.Random(2), ""
     pieces = ["f(", ")", "{", "}", "[", "]", "\n", "\n", "x ", '"', '"""', "# ", "// ", "/*", "*/", "`", "\\", "1,"]
+    pieces += ['f"{', "${", "<a>", "</a>", "y = "]
     scanner = Scanner(LANGUAGES[name])
     for _ in range(1500):
         text = text[: chance.randint(0, len(text))] if chance.random() < 0.05 else text + chance.choice(pieces)
-        assert scanner.at("", text) == Scanner(LANGUAGES[name]).at("", text), text
+        assert scanner.at(*cut(text)) == Scanner(LANGUAGES[name]).at(*cut(text)), text
 
 
 @pytest.mark.parametrize(
@@ -83,10 +89,13 @@ def test_scanning_on_from_an_earlier_text_equals_scanning_afresh(name, monkeypat
         ("java", "/* a\n b", "comment"),
         ("javascript", "const a = {b", "braces"),
         ("r", "x[1, ", "index"),
+        ("python", 'f"a {b', "top"),
+        ("typescriptreact", "(\n  <a>\n    ", "call"),
+        ("typescriptreact", "(\n  <a>\n    b", "string"),
     ],
 )
 def test_scope(name, text, scope):
-    assert Scanner(LANGUAGES[name]).at("", text).scope(text.rpartition("\n")[2]) == scope
+    assert Scanner(LANGUAGES[name]).at(*cut(text)).scope(text.rpartition("\n")[2]) == scope
 
 
 @pytest.mark.parametrize(

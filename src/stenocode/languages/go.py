@@ -33,7 +33,7 @@ _GRAMMAR = Grammar(
         "STATEMENT": "for switch select return go defer goto break continue fallthrough var const case default",
         "START": "TOP GAP { ;",
     },
-    carried=", . = := && || +",
+    carried=", . = := && || + - * == != < > <= >= | &",
     rewrites={"(?<='.') '(' type ')' | (?<=[import START '(']) '.' (?=STRING)": "WORD"},
     impossible="""
         # Operands in a row, unless they are a name and its type, or a field and its tag.
@@ -42,6 +42,7 @@ _GRAMMAR = Grammar(
         [ASSIGN INFIX return go defer if for switch range case '!' '+' '-'] NAME [NAME STRING]
         TOP NAME [NAME STRING]
         NAME NAME ['()' ':=' '{}' INFIX] (?<![type func] . . .)
+        [TOP GAP] ([NAME ',' '.']+ ASSIGN)? NAME ('.' NAME)* '()' '{}'
         # An operator without its operands.
         [INFIX ASSIGN '+' '-' '!' '&' '^'] [^FIRST LAST range]
         [^VALUE GAP] [INFIX ASSIGN '.' '++' '--']
@@ -61,7 +62,7 @@ _GRAMMAR = Grammar(
         [NAME '()' '[]' '{}'] / ['(' '['] .* [STATEMENT if ':=']
         # What must follow a keyword.
         [if switch for] [^FIRST '{}' ';' range LAST]
-        [if for switch select else] (?! .* '{}') .* [VALUE else for select switch] END
+        [if for switch select else] (?! .* '{}') .* [VALUE '++' '--' else for select switch] END
         [else] [^if '{}']
         [select struct interface] [^'{}']
         map [^'[]']
@@ -79,6 +80,7 @@ _GRAMMAR = Grammar(
         default [^':']
         # A label without its colon, and a colon without a label.
         case [^':']* VALUE END
+        GAP '{}' ':' END
         START [return var if for switch func go defer else] [^case default]* ':' END
         START [^case START] [^case default]* [ASSIGN else] [^case default]* ':' END
     """,

@@ -29,7 +29,8 @@ _GRAMMAR = replace(
         (?<=[NAME LITERAL ')' ']']) '!' (?=[^NAME '!'] | as) | ['+' '-']? '?' (?=[':' ',' ')' ']' ';'])
         (?<=[^'.' '?.']) MODIFIER (?![as in of instanceof]) (?=[NAME KEYWORD '#' STRING])
         (?<=[START ',' ':' '|' '(' '<' '=' static extends]) MODIFIER (?=['[' '*' '{'])
-        (?<=[import export]) type (?=['{' '*']) | (?<=[import '{' ',' GAP]) type (?=[NAME default] [^'=' '<' STRING])
+        (?<=[import export]) type (?=['{' '*'])
+        (?<=[import '{' ',' GAP]) type (?!as) (?=[NAME default] [^'=' '<' STRING])
         const (?=enum NAME) | (?<=['<' ',']) [const in] (?=NAME) | (?<=['=' ':' ',' '(' '<' '?' '=>']) ['|' '&']
         """: "",
         "(?<=[START export default]) ([interface enum namespace module] (?=NAME) | module (?=STRING))": "TYPED",
@@ -39,6 +40,7 @@ _GRAMMAR = replace(
         (?<=as) const | void (?![NAME KEYWORD NUMBER '(']) | (?<=[START ',' ':' '=' '|' '(']) new (?=['(' '<'])
         (?<=[START ',' async]) (?![return if while for switch]) KEYWORD (?='(' (NAME ':' | ')' ':' | END) | '<')
         (?<=';') KEYWORD (?=':') | (?<=',') KEYWORD (?='=') | return (?='(' ')' ':')
+        (?<=['.' '?.']) KEYWORD | default (?='=')
         """: "WORD",
         "(?<=[NAME LITERAL CLOSER '>' GAP]) [as satisfies is] (?=[NAME KEYWORD LITERAL OPENER '-' END])": "|",
         **_UNTYPED.rewrites,
