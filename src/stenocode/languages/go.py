@@ -42,7 +42,7 @@ _GRAMMAR = Grammar(
         [ASSIGN INFIX return go defer if for switch range case '!' '+' '-'] NAME [NAME STRING]
         TOP NAME [NAME STRING]
         NAME NAME ['()' ':=' '{}' INFIX] (?<![type func] . . .)
-        [TOP GAP] ([NAME ',' '.']+ ASSIGN)? NAME ('.' NAME)* '()' '{}'
+        [TOP GAP '{'] ([NAME ',' '.']+ ASSIGN)? NAME ('.' NAME)* '()' '{}'
         # An operator without its operands.
         [INFIX ASSIGN '+' '-' '!' '&' '^'] [^FIRST LAST range]
         [^VALUE GAP] [INFIX ASSIGN '.' '++' '--']
