@@ -63,3 +63,20 @@ def test_letters_expand_in_a_field(model_home):
         first(stenocode.load().expand('        r f"s {s.request}"', before=above)).strip()
         == 'return f"s {self.request}"'
     )
+
+
+@pytest.mark.parametrize(
+    ("above", "typed", "below", "line"),
+    [
+        ("x := T{\n\tHarbour: 1,\n", "\tQuay:2,", "}", "\tQuay:    2,"),
+        ("x := T{\n", "\tQuay:2,", "\tHarbour: 1,\n}", "\tQuay:    2,"),
+        ("x := T{\n\tHarbour: 1,\n", "\tQuay: 2,", "}", "\tQuay: 2,"),
+        ("x := T{\n\tHarbour: 1,\n\n", "\tQuay:2,", "}", "\tQuay: 2,"),
+        ("const (\n\tHarbour = 1\n", "\tQuay=2", ")", "\tQuay    = 2"),
+        ("func f() {\n\tHarbour = 1\n", "\tQuay=2", "}", "\tQuay = 2"),
+        ("type A struct {\n}\n", "type Quay struct{", "\tA int\n}", "type Quay struct {"),
+    ],
+)
+def test_go_is_spaced_as_gofmt_would(model_home, above, typed, below, line):
+    found = stenocode.load().expand(typed, "go", "var Quay int\n" + above, below, mode="free", k=5)
+    assert line in [each.text for each in found]

@@ -73,6 +73,7 @@ def test_lexing_can_stop_and_restart_after_any_newline(language):
         ("javascript", "a = <b>c\nconst d = 1", ["c"], ["a", "b", "const", "d"]),
         ("python", "f\"{a # it's }\n:{b}'>9}\" + c", ["f\"{a # it's }\n:{b}'>9}\""], ["c"]),
         ("python", 'f"{f"{"""}\n"""}"}" + a', ['f"{f"{"""}\n"""}"}"'], ["a"]),
+        ("typescriptreact", "re<a b='c'>it's</a>\nr<d\ne", ["'c'", "it's"], ["re", *"abarde"]),
         ("typescript", "a = <Foo>bar; b", [], ["a", "Foo", "bar", "b"]),
         ("typescriptreact", "a = <Foo>bar; b</Foo>", ["bar; b"], ["a", "Foo", "Foo"]),
         ("typescript", "a = b! / c / !/d/.e", ["/d/"], [*"abce"]),

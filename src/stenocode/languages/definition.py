@@ -31,6 +31,8 @@ class Language:
     block_words: frozenset[str] = frozenset()  # Where indentation makes the blocks: the words that start one,
     last_words: tuple[str, ...] = ()  # and those after which it is over.
     pipes: tuple[str, ...] = ()  # Operators that end a line whose statement goes on, one level deeper.
+    alignment: Callable[[str, str, str, str], tuple[int, int] | None] | None = None
+    """Where its formatter pads a line, and by how much. It gets the line, the two beside it, and the open brackets."""
 
     # Syntax.
     grammar: Grammar = Grammar()

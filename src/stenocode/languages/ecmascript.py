@@ -23,7 +23,7 @@ from stenocode.languages.tokens import (
 
 NAME = r"(?:[^\W\d]|\$)[\w$\u0300-\u036f]*"
 _BEFORE_VALUE = frozenset("await case default delete do else in instanceof of return throw typeof void yield".split())
-_SHORT_RETURNS = ("r", "re", "ret")  # A typed line must lex like its expansion.
+_SHORT_RETURNS = ("r", "re", "ret", "retu", "rt", "rtn", "rtr")  # A typed line must lex like its expansion.
 _CONDITION_TOKENS = 100
 # The bounds keep a long line full of slashes linear. A division, as in `/ a / b`, has an operand after its second sign.
 _REGEX = re.compile(
@@ -38,6 +38,7 @@ _TYPE_PARAMETERS = re.compile(
     r"<(?:const )?[\w$]++(?: ?[,=]| extends [^=>/]"
     r"|>\((?:[\w$]++\??: [^<\r\n]{0,200}?\) ?(?:=>|:)|(?![^\r\n]{0,200}</)(?:[\r\n]|[^\r\n]{0,200}?(?::|=>))))"
 )
+_WHOLE_TAG = re.compile(r"<[^\r\n]{0,200}>;?(?![^\r\n])")
 _STATEMENT = re.compile(
     r"([ \t]*+)(?:(?:const|let|var|function|export|import|return|async|await|class|type|interface) [\w$<({\[*]"
     r"|(?:if|for|while|switch) ?\(|[\w$.]{1,80}+(?:\(| = )|\)[;,]?(?![^\r\n]))"
@@ -80,6 +81,12 @@ def _expects_value(tokens: list[Token]) -> bool:
         if kind not in (SPACE, COMMENT):
             return False
     return True
+
+
+def _follows_short_return(tokens: list[Token]) -> bool:
+    """With no space, as in `re<div>`, that must be the first word of its line."""
+    before = [kind for kind, _ in tokens[-3:-1] if kind != SPACE][-1:]
+    return bool(tokens) and tokens[-1][1] in _SHORT_RETURNS and before in ([], [NEWLINE], [INNER_NEWLINE])
 
 
 def _abandon(stack: list[str]) -> None:
@@ -157,7 +164,7 @@ class Lexer:
             if stack[:1] != [_TEMPLATE]:
                 return STRING, text[start : self._template(text, start)[0]]
             stack.append(_TEMPLATE)
-        elif _expects_value(tokens):
+        elif _expects_value(tokens) or (_follows_short_return(tokens) and _WHOLE_TAG.match(text, start)):
             if regex := _REGEX.match(text, start):
                 return STRING, regex[0]
             if sign == "<" and not _TYPE_PARAMETERS.match(text, start):

@@ -21,6 +21,24 @@ _PATTERN = token_pattern(
     operator=r"\.\.\.|<-|\+\+|--|&&|\|\||(?:<<|>>|&\^)=?|[-+*/%&|^<>=!:]=",
 )
 
+# The first cell of a line that gofmt aligns with its neighbours: a key, a field's name, or a name in `const (`.
+_CELL = re.compile(
+    r"""(?P<indent>\s*+)(?:(?P<key>(?:[\w.]++|"[^"]*+"):) ++(?!=)"""
+    rf"""|(?!(?:{"|".join(_KEYWORDS.split())})\b)\w++ ++(?:(?P<constant>)(?==)|(?P<field>)(?=[\w*\[])(?!.*,$)))"""
+    r"(?!.*[({]$)"  # A value over several lines ends the run.
+)
+
+
+def _alignment(line: str, above: str, below: str, brackets: str) -> tuple[int, int] | None:
+    own = _CELL.match(line)
+    if not own or (own.lastgroup == "constant" and not brackets.endswith("(")):
+        return None
+    for other in map(_CELL.match, (above, below)):
+        if other and (other["indent"], other.lastgroup) == (own["indent"], own.lastgroup):
+            return own.end() - 1, max(other.end() - own.end(), 0)
+    return None
+
+
 _GRAMMAR = Grammar(
     soft_keywords=_PREDECLARED,
     classes={
@@ -128,6 +146,7 @@ DEFINED = [
         lex=lexer(_PATTERN),
         texts=(SLASH_COMMENTS, *_STRINGS),
         indent="\t",
+        alignment=_alignment,
         grammar=_GRAMMAR,
         endings=(":", "{"),
         declarers=frozenset("var const type func package".split()),

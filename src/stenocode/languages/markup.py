@@ -23,7 +23,9 @@ def tight(line: Sequence[str], is_inside: bool) -> set[int]:
         if state == _CODE:
             is_tight = stack[-2:-1] not in ([], [_CODE]) and (previous == " {" or symbol == " }")
         else:
-            starts_attribute = symbol[0] != " " and previous in (A_STRING, " }")
+            starts_attribute = (symbol[0] != " " and previous in (A_STRING, " }")) or (
+                symbol == " {" and previous != " ="
+            )
             is_tight = state == _CHILDREN or not (starts_attribute or symbol == " />")
         found |= {at} if is_tight else set()
         expects_value = previous == "return" or (previous[0] == " " and previous not in _VALUE_ENDS)

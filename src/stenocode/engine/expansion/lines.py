@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, product
+from itertools import accumulate, islice, product
 
 import numpy as np
 
@@ -140,4 +140,10 @@ class Lines:
         sign = spaces[-1] + added.sign if added.sign == "{" else added.sign
         tail = added.quote + added.call + closers + added.closers[own:] + sign
         pieces[line.end - 1] += tail
+        if (alignment := line.language.alignment) and layout.added:
+            cursor = self._cursor
+            beside = ["", *cursor.recent.rsplit("\n", 2)][-2], cursor.near_below.partition("\n")[0]
+            offset, width = alignment("".join(pieces), *beside, cursor.opened) or (-1, 0)
+            for piece, start in enumerate(accumulate(map(len, pieces[:-1]), initial=0)):
+                pieces[piece] = " " * width * (start == offset and piece in layout.added) + pieces[piece]
         return pieces, tail
