@@ -121,17 +121,32 @@ def test_the_text_does_not_depend_on_how_late_the_answers_are(model_home, tmp_pa
             assert texts[-1] == texts[0]
 
 
-@pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
-def test_only_a_head_without_its_body_opens_a_block():
-    heads = ["if (f(a) && g(b))", "i (q)", "} else if (a)", "else", "for (let i = f(); ; )", r"while (/\)/.test(a))"]
-    wholes = ["if (err) return done(err)", "i (q) t f(1)", "while (f(a)) step()", "if (a) b();"]
+def opening_blocks(path, language, lines):
+    """The lines below which the extension indents."""
     # Laying out a line calls nothing of the editor's, so its module can be empty.
     script = """
     const Module = require("module"), load = Module._load;
     Module._load = (name, ...rest) => (["vscode", "./edits"].includes(name) ? {} : load(name, ...rest));
-    const { layOut } = require("./opening"), document = { uri: { path: "a.js" }, languageId: "javascript" };
-    const lines = JSON.parse(process.argv[1]);
-    console.log(JSON.stringify(lines.filter((line) => layOut(document, [line], 0, line.length).isDeeper)));
+    const { layOut } = require("./opening"), [path, languageId, lines] = JSON.parse(process.argv[1]);
+    const isDeeper = (line, row) => layOut({ uri: { path }, languageId }, lines, row, line.length).isDeeper;
+    console.log(JSON.stringify(lines.filter(isDeeper)));
     """
-    deeper = subprocess.check_output(["node", "-e", script, json.dumps(heads + wholes)], cwd=EXTENSION)
-    assert json.loads(deeper) == heads
+    if not shutil.which("node"):
+        pytest.skip("Node.js is not installed")
+    return json.loads(
+        subprocess.check_output(["node", "-e", script, json.dumps([path, language, lines])], cwd=EXTENSION)
+    )
+
+
+def test_only_a_head_without_its_body_opens_a_block():
+    heads = ["if (f(a) && g(b))", "i (q)", "} else if (a)", "else", "for (let i = f(); ; )", r"while (/\)/.test(a))"]
+    wholes = ["if (err) return done(err)", "i (q) t f(1)", "while (f(a)) step()", "if (a) b();"]
+    assert opening_blocks("a.js", "javascript", heads + wholes) == heads
+
+
+@pytest.mark.parametrize(
+    ("path", "start", "code", "end"),
+    [("a.Rmd", "```{r}", "a +", "```"), ("a.Rnw", "<<b>>=", "a +", "@"), ("a.vue", "<script>", "else", "</script>")],
+)
+def test_prose_opens_no_block(path, start, code, end):
+    assert opening_blocks(path, "plaintext", ["Before:", start, code, end, "After:"]) == [code]

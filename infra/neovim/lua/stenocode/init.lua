@@ -121,6 +121,16 @@ local function bind(config, buffer)
   end
 end
 
+-- Neovim knows the first lines of Python's and Node's scripts, but not these.
+local function script_filetype(_, buffer)
+  local line = buffer and buffer > 0 and api.nvim_buf_get_lines(buffer, 0, 1, false)[1] or ''
+  for program, filetype in pairs({ Rscript = 'r', deno = 'typescript', bun = 'typescript', tsx = 'typescript', ['ts%-node'] = 'typescript' }) do
+    if line:match('^#!.*[/ ]' .. program .. '%f[%s%z]') then
+      return filetype
+    end
+  end
+end
+
 function M.setup(options)
   if vim.fn.has('nvim-0.12') == 0 then
     return vim.notify('Stenocode needs Neovim 0.12 or newer.', vim.log.levels.ERROR)
@@ -130,6 +140,7 @@ function M.setup(options)
     local message = 'Stenocode cannot find %s; install it, or give its path in setup({ cmd = ... }).'
     return vim.notify(message:format(config.cmd[1]), vim.log.levels.ERROR)
   end
+  vim.filetype.add({ pattern = { ['.*/[^./]+'] = { script_filetype, { priority = -math.huge } } } })
   vim.lsp.config('stenocode', {
     cmd = config.cmd,
     filetypes = config.filetypes,
