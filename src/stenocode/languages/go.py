@@ -156,9 +156,11 @@ DEFINED = [
         breaks_in_brackets=True,
         telltale=re.compile(r":=|\bfunc |\b(?:const|var) \(|\[\]byte|\b(?:if|switch) [^(\n].*\{\n"),
         secret_arguments={
-            r"aes\.NewCipher|\.SignedString|\.GenerateFromPassword|\.NewCookieStore": 0,
-            r"hmac\.New|\.CompareHashAndPassword|\.NewStaticCredentials\w*": 1,
+            r"aes\.NewCipher|\.SignedString|\.GenerateFromPassword|\.NewCookieStore|gin\.BasicAuth": 0,
+            r"hmac\.New|\.CompareHashAndPassword|\.NewStaticCredentials\w*|neo4j\.BasicAuth": 1,
+            r"(?:^l|[lL]dap\w*|[cC]onn)\.Bind": 1,
             r"smtp\.PlainAuth": 2,
+            r"mail\.NewDialer": 3,
         },
         installed_folders=("Godeps/_workspace", r"pkg/mod/(?:cache|[\w-]+\.[\w.]+)"),
         manifests=(r"go\.mod", r"modules\.txt"),

@@ -16,6 +16,7 @@ _USER = re.compile(
     r"(?i)root|admin|sa|postgres|administrator|\w+admin|(?:svc|service|deploy|etl)\w*|[\w.+-]+@[\w.-]+\.[a-z]+"
 )
 _ADDRESS = re.compile(r"(?i)(?:host|url|uri|server)$|://|^jdbc:|\.(?:internal|local|com|org|net|io)$")
+_OPTION = re.compile(r"--[\w-]+")
 _MAY_BE_USER = re.compile(r"[A-Za-z][\w.@=,\\-]{1,60}")
 
 
@@ -86,6 +87,8 @@ def of_call(call: Call, arguments: Sequence[Item], level: int) -> Iterator[Given
         own = max(common, _by_place(call, placed, place), _after(placed[place - 1]) if place else NONE)
         if has_address and place > 1 and _MAY_BE_USER.fullmatch(_string(placed[place - 1])):
             own = max(own, POSSIBLE)
+        if place > 1 and _OPTION.fullmatch(_string(placed[place - 1])) and _string(placed[0])[:1] != "-":
+            own = max(own, named[place - 1])  # The words of a command. A parser's options start with their own names.
         if place and call.stores:  # `put("password", "x")`, but less surely `get("password", "old_password")`
             own = max(own, named[place - 1] - bool(named[place]))
         if call.defaults and 0 < place == len(placed) - 1 and not named[place]:

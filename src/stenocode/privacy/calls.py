@@ -60,7 +60,8 @@ _FILLS = re.compile(
 _WRAPS = re.compile(
     r"(?:^|_)(?:str|string|bytes?|bytearray|chars|c|list|tuple|set|frozenset|paste|ifelse|if_else|coalesce|switch|from|of"
     r"|of_nullable|or_else|join|concat|encode|b_?decode|b_encode|decode|atob|btoa|fromhex|unhexlify|char_to_raw|raw"
-    r"|character|state|ref|quote|quote_plus|freeze|builder|buffer|secret|default|function|return|format|invisible|wrap|case_when|sapply|lapply|field)$"
+    r"|character|state|ref|quote|quote_plus|freeze|builder|buffer|secret|default|function|return|format|invisible|wrap|case_when|sapply|lapply|field"
+    r"|ptr|pointer|^to)$"
 )
 
 

@@ -33,6 +33,8 @@ _STEMS = [
         rb"f(?:(?<=identif)ied|tp)",
         rb"jwt",
         rb"salt",
+        rb"wdialer",
+        rb"bind\(",
     )
 ]
 
@@ -61,7 +63,7 @@ def _names(text: str, lowered: bytes, has_words: bool) -> Iterator[tuple[int, in
                 start, end = mask.rfind(b" ", 0, at) + 1, mask.find(b" ", at)
                 start += text[start - 1] == "\\"  # The "n" of a line break is no part of the name.
                 name = text[max(start, end - 120) : end]
-                level = calls.level_of_any(name, text.startswith("(", end))
+                level = calls.level_of_any(name, text.startswith(("(", "<"), end))
                 if (
                     level > POSSIBLE
                     or has_words

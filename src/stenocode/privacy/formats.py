@@ -15,6 +15,11 @@ _URL_PASSWORD = re.compile(rb"://[^\s/:\"'`]{0,100}+:(?!\d+/)([^\s/\"'`]{1,200})
 _URL_TOKEN = re.compile(rb"://([\w-]{16,200}+|(?=[A-Za-z_-]*+\d)[\w-]{10,15}+)(?::x-oauth-basic)?@")
 _ORACLE = re.compile(rb":(?:thin|oci):\w{1,40}+/([^\s\"'`@]{1,200}+)@")
 _MYSQL = re.compile(rb"[\"'`][\w.-]{1,40}+:([^\s\"'`]{1,200})@(?:tcp|unix)\(")
+# `"Basic " + btoa("bo:x")`
+_BASIC_PAIR = re.compile(
+    rb"Basic (?:\$?\{|[\"'])(?=[^\"';]{0,100}?(?:btoa|Buffer|[eE]ncode))[^\"';]{1,200}+"
+    rb"[\"'][\w.@-]{1,60}+:([^\s\"'${}<]{1,100}+)[\"']"
+)
 
 _RUN_MASK = bytes(1 if re.match(rb"[\w+/=-]", bytes([byte])) else 0 for byte in range(256))
 _SHORTEST_RUN = b"\1" * 20
@@ -81,7 +86,14 @@ def _is_hex_key(match: re.Match[bytes]) -> bool:
 
 def _presented(data: bytes) -> Iterator[Span]:
     """Passwords in URLs and headers."""
-    forms = [_URL_PASSWORD, _URL_TOKEN, _ORACLE, _BEARER, *[_MYSQL] * (b"@tcp(" in data or b"@unix(" in data)]
+    forms = [
+        _URL_PASSWORD,
+        _URL_TOKEN,
+        _ORACLE,
+        _BEARER,
+        _BASIC_PAIR,
+        *[_MYSQL] * (b"@tcp(" in data or b"@unix(" in data),
+    ]
     for match in chain.from_iterable(form.finditer(data) for form in forms):
         if values.is_secret(match[1].decode(), names.CERTAIN):
             yield match.span(1)

@@ -19,6 +19,8 @@ _COMPARES = frozenset(("==", "!=", "===", "!==", "in", "%in%"))
 _FALLS_BACK = frozenset(("||", "??", "or", "%||%"))
 _CHOOSES = _FALLS_BACK | {"&&", "and", "?", ":", "if", "else", "=>", "->", "for", "~", "return", "yield", "%>%", "|>"}
 _PAIR_IN_FIELD = re.compile(r"""\(b?["'][\w.@-]{1,60}+:([^\s"'${}<]{1,100}+)["']\)""")  # `Basic ${btoa("bo:x")}`
+_TAG_DEFAULT = re.compile(r'(?i)default(?::"|[=:])([^",]++)')  # In the tag of a field in Go.
+_TAG_VARIABLE = re.compile(r'\benv\w*+:"(\w++)')
 _SHORTEST_KEY_BYTES = 16
 
 
@@ -26,6 +28,12 @@ def _unbracketed(side: Sequence[Term]) -> list[list[Term]]:
     """The items of `a, b`, of `const [a, b]` and of `c(a, b)`."""
     is_wrapped = 0 < len(side) < 3 and side[-1].kind == GROUP and side[0].kind in (GROUP, WORD)
     return items(side[-1].inside if is_wrapped else side)
+
+
+def _gives_key(signature: Sequence[Term]) -> bool:
+    """Whether it is `(t *jwt.Token) (any, error)`, the function that gives Go's parser of web tokens its key."""
+    marks = [node.mark for group in signature for node in group.inside[:8] if node.kind == WORD]
+    return marks[-4:] in (["jwt", "Token", "any", "error"], ["jwt", "Token", "interface", "error"])
 
 
 class Reader:
@@ -83,7 +91,8 @@ class Reader:
             outer, level = level, NONE
             for target in filter(None, targets):
                 name = target[: colon(target) or None]  # Without its type.
-                level = max(level, labels.of_expression(name))
+                is_typed = len(name) > 2 and name[0].mark in ("var", "const")  # `var name *Type`
+                level = max(level, labels.of_expression(name), labels.of_token(name[1]) if is_typed else NONE)
                 # Little of a mapping's level reaches a value that has a name of its own.
                 if outer and labels.ITS_VALUE.fullmatch(name[-1].text):
                     level = max(level, outer)
@@ -136,6 +145,8 @@ class Reader:
             if index > 1 and nodes[index - 1].mark == "+":
                 own = max(own, labels.of_continuation(nodes[index - 2]))
             self._string(node, own)
+            if index and nodes[index - 1].kind == WORD:
+                self._tag(node, labels.of_token(nodes[0]))
             if method and method[0].mark in ("%", "."):
                 level = max(level, labels.of_template(node))
 
@@ -144,6 +155,12 @@ class Reader:
             self.spans.append(node.span)
         elif level >= LIKELY and (pair := _PAIR_IN_FIELD.search(node.text)):
             self.spans.append((node.start + pair.start(1), node.start + pair.end(1)))
+
+    def _tag(self, node: Term, level: int) -> None:
+        if default := _TAG_DEFAULT.search(node.text):
+            level = max([level, *map(names.level, _TAG_VARIABLE.findall(node.text))])
+            if values.is_secret(default[1], level):
+                self.spans.append((node.start + default.start(1), node.start + default.end(1)))
 
     def _group(self, nodes: Sequence[Term], index: int, level: int) -> None:
         node, previous = nodes[index], nodes[index - 1]
@@ -171,6 +188,9 @@ class Reader:
         before = nodes[index - 2].mark if index > 1 else ""
         starter = nodes[index - 3].mark if before == "(" and index > 2 else before  # A method may have a receiver.
         has_body = any(node.mark in ("{", "throws") for node in nodes[index + 1 : index + 2])
+        if _gives_key(nodes[index : index + 2]):
+            self._returned = CERTAIN
+            return
         if starter == self._language.function_word or has_body:
             if function not in ("if", "while", "for", "switch", "catch"):
                 own = level if function == "function" else names.level(function)

@@ -47,7 +47,7 @@ class Search:
         self.spans += [span for span in self._found.commands if self.outline.piece_at(span[0])]
         self._named()
         if self._defined:
-            called = re.compile(rf"(?:{'|'.join(map(re.escape, self._defined))})\(")
+            called = re.compile(rf"(?:{'|'.join(map(re.escape, self._defined))})[(<]")
             self._anchors += [call.span() for call in called.finditer(self.outline.code)]
         self._read()
         return self
@@ -91,7 +91,8 @@ class Search:
                 if level == CERTAIN and start >= covered:
                     covered = self.outline.value_end(end)
                     self._anchors.append((start, covered))
-                if level == CERTAIN and _DEFINES_BODY.match(self.outline.code, end):
+                is_getter = level == CERTAIN and _DEFINES_BODY.match(self.outline.code, end)
+                if is_getter or text[start:end] == "jwt.Token":
                     self._anchors.append((start, min(end + _REACH, len(text))))
                 elif level == CERTAIN and not text.startswith("(", end) and len(self._defined) < _MOST_FUNCTIONS:
                     self._defined.update(filter(None, [signatures.taking(self.outline.code, start)]))

@@ -8,7 +8,7 @@ _BEFORE = 400
 _PARAMETERS = r"\((?P<earlier>(?:[^()\n;{}]*+\n?){0,12}+)\Z"
 _STARTS = "|".join(sorted({each.function_word for each in COUNTED.values() if each.function_word}))
 _DEFINITION = re.compile(
-    rf"(?:(?:{_STARTS})\s++(?:\([^()]*+\)\s*+)?(?P<a>\w++)\s*+"
+    rf"(?:(?:{_STARTS})\s++(?:\([^()]*+\)\s*+)?(?P<a>\w++)(?:[<\[][^()\n]*+)?\s*+"
     rf"|\b(?P<b>[\w.]++) ?(?:<-|=) ?(?:function|async) ?|\b(?P<c>\w++) ?){_PARAMETERS}"
 )
 _TYPED = re.compile(r"(?:String|char\[\]) \Z")
