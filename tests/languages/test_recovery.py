@@ -68,6 +68,40 @@ def test_a_statement_that_goes_on_keeps_its_brackets(name, above, line, opened):
     assert view(named(name), above, line, "")[1::2] == (opened, opened)
 
 
+@pytest.mark.parametrize("odd", ["x = a);", "x = a];", "x = [\n    null,\n    ];"])
+def test_a_stray_closer_leaves_the_blocks_open(odd):
+    assert view(named("java"), f"class A {{\n  void f() {{\n    {odd}\n", "    y", "")[1::2] == ("{{", "{{")
+
+
+@pytest.mark.parametrize(
+    ("name", "odd", "statement"),
+    [
+        ("typescript", "`", "const c: Map<A, B> = d"),
+        ("typescript", "`", "const { b, c } = d"),
+        ("go", "`", "b, err := c"),
+        ("python", '"""', "b[0] += 1"),
+        ("python", '"""', "b: int = 1"),
+    ],
+)
+def test_any_assignment_ends_an_open_string(name, odd, statement):
+    assert view(named(name), f"a = {odd}text\n{statement}\n", "y", "") == ([(WORD, "y")], "", None, "")
+
+
+@pytest.mark.parametrize(
+    ("odd", "statement"),
+    [("<a b={c", "const d = 1"), ("<a>{b.map(c", "if (d) e()"), ("<a b={() => {", "export const d = 1")],
+)
+def test_an_element_with_open_braces_ends_before_a_statement(odd, statement):
+    lex = named("typescriptreact").lex
+    rest = lex(f"{statement}\n}}\ny = 'z'\n")
+    assert lex(f"x = {odd}\n{statement}\n}}\ny = 'z'\n")[-len(rest) :] == rest
+
+
+@pytest.mark.parametrize("code", ["\nf(c)\n", "() => {\nconst c = 1\nreturn c\n}"])
+def test_code_that_is_not_indented_stays_in_its_element(code):
+    assert (STRING, "it's") in named("typescriptreact").lex(f"x = <a b={{{code}}}>it's</a>\n")
+
+
 @pytest.mark.parametrize(
     ("name", "text", "last"),
     [

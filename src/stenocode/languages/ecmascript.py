@@ -43,6 +43,8 @@ _STATEMENT = re.compile(
     r"([ \t]*+)(?:(?:const|let|var|function|export|import|return|async|await|class|type|interface) [\w$<({\[*]"
     r"|(?:if|for|while|switch) ?\(|[\w$.]{1,80}+(?:\(| = )|\)[;,]?(?![^\r\n]))"
 )
+_NO_EXPRESSION = re.compile(r"([ \t]*+)(?:(?:const|let|var|export|return) [\w$<({\[*]|(?:if|for|while|switch) ?\()")
+_EXPORT = re.compile(r"()export [\w{*]")
 
 # The states of the stack.
 _TAG, _END_TAG, _CHILDREN, _TYPES, _CODE, _TEMPLATE, _FIELD = "<", "</", ">", "<>", "{", "`", "${"
@@ -89,6 +91,13 @@ def _follows_short_return(tokens: list[Token]) -> bool:
     return bool(tokens) and tokens[-1][1] in _SHORT_RETURNS and before in ([], [NEWLINE], [INNER_NEWLINE])
 
 
+def _ending(stack: list[str]) -> re.Pattern[str]:
+    """The lines that cannot go on with an open element. Its braces hold an expression, and those in them statements."""
+    if stack[-1] != _CODE:
+        return _STATEMENT
+    return _EXPORT if stack[-2] == _CODE else _NO_EXPRESSION
+
+
 def _abandon(stack: list[str]) -> None:
     """What began like an element was none, or was left open."""
     while stack and stack[-1] != _FIELD:
@@ -126,7 +135,7 @@ class Lexer:
         depth = None
         first = len(tokens) - 1
         while stack and position < len(text):
-            if tokens[-1][0] == INNER_NEWLINE and stack[-1] != _CODE and (line := _STATEMENT.match(text, position)):
+            if tokens[-1][0] == INNER_NEWLINE and (line := _ending(stack).match(text, position)):
                 depth = _line_indent(tokens, first) if depth is None else depth
                 if len(line[1]) <= depth:
                     break

@@ -14,6 +14,8 @@ _MOST_CHARS = 500_000  # In a longer file, strings are taken as they are.
 _MOST_MENDED = 3
 _BEFORE_A_STRING = re.compile(r"(?:[=(,\[:+]|<-|\breturn)\s*+\w{0,2}([\"'`])\1*\Z")
 _AFTER_A_STRING = frozenset(" \t\n)]},;:.%+>[#/")
+# What is assigned to in `a, b[0] =`, `{ a } =` and `a: B<C> =`.
+_TARGETS = r"(?:[\w.$]++(?:\[[^\]\n]*+\])?(?:, )?|[\[{][\w$, .:]*+[\]}])++(?:: [^=\n]++| )(?:<-|[-+:]?=) "
 _INDENT = re.compile(r"[ \t]*")
 
 
@@ -39,7 +41,7 @@ class Nesting(NamedTuple):
         return self
 
     def after(self, line: list[Token], language: Language) -> "Nesting":
-        """A closer also ends the brackets that were left open inside its own."""
+        """A closer also ends the brackets that were left open inside its own. A stray one ends none."""
         last = next((token for token in reversed(line) if token[0] not in (SPACE, NEWLINE, COMMENT)), None)
         if last is None:
             return self
@@ -47,11 +49,10 @@ class Nesting(NamedTuple):
         if signs := [text for kind, text in line if kind == OPERATOR and text in _BRACKETS]:
             own = indents[-1] if brackets and brackets[-1] in _in_statements(language) else _start(line)[0]
             for sign in signs:
-                if sign in _OPENER_OF:
-                    kept = max(brackets.rfind(_OPENER_OF[sign]), 0)
-                    brackets, indents = brackets[:kept], indents[:kept]
-                else:
+                if sign not in _OPENER_OF:
                     brackets, indents = brackets[-_DEEPEST:] + sign, (*indents[-_DEEPEST:], own)
+                elif (kept := brackets.rfind(_OPENER_OF[sign])) >= 0:
+                    brackets, indents = brackets[:kept], indents[:kept]
         return Nesting(brackets, indents, last[0] != OPERATOR or last[1] in ")]};")
 
 
@@ -73,7 +74,7 @@ def _start(tokens: list[Token]) -> tuple[int, Token]:
 def _statement(language: Language) -> re.Pattern[str]:
     keyword = f"(?:{'|'.join(sorted(language.keywords))})"
     return re.compile(
-        rf"^([ \t]*+)(?:(?:{keyword} ){{0,4}}[\w.$@]++(?:\(| ?(?:<-|:?=))"
+        rf"^([ \t]*+)(?:(?:{keyword} ){{0,4}}(?:[\w.$@]++(?:\(| ?(?:<-|:?=))|{_TARGETS})"
         rf"|(?:return|import) |{keyword}\b.*:$|\w.*[;{{]$)",
         re.MULTILINE,
     )
