@@ -38,3 +38,9 @@ def test_an_apps_own_vendor_folder_is_kept_and_borrowed_code_is_not(tmp_path):
     for source in (work, work / ".git"):
         snapshot = build([source])
         assert set(texts(snapshot)) == set(OWN) and snapshot.dropped == {"vendored": len(BORROWED)}
+
+
+def test_an_apps_own_components_are_kept(tmp_path):
+    paths = {"src/vendor/VendorList.vue", "src/vendors/Prices.svelte", "src/vendors/License.svelte"}
+    work = commit(tmp_path / "work", {path: f"<script>\n{code(path + '.js')}</script>\n" for path in paths})
+    assert set(texts(build([work]))) == paths

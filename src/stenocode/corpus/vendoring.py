@@ -3,16 +3,17 @@
 import re
 from collections.abc import Callable, Sequence
 
-from stenocode.languages import BY_EXTENSION, COUNTED
+from stenocode.languages import BY_EXTENSION, COUNTED, notebooks
 from stenocode.repos.ignore import Drop
 
 _OURS = COUNTED.values()
+_EXTENSIONS = (*BY_EXTENSION, *notebooks.EXTENSIONS)
 _CERTAIN = "|".join(["_vendors?|_?vendored", *(folder for each in _OURS for folder in each.installed_folders)])
 _FOLDER = re.compile(rf"(?<![^/])(?:({_CERTAIN})|vendors?|(?:third|3rd)[-_]?party)/", re.IGNORECASE)
 _PACKAGES = re.compile("|".join(each.package_path.pattern for each in _OURS))
 # Files that come with a released project, or that a vendoring tool writes.
 _RELEASE_MARK = re.compile(
-    rf"(?:.*[.-])?(?:licen[cs]e|copying)(?!(?:{'|'.join(map(re.escape, BY_EXTENSION))})$)(?:[.-].*)?"
+    rf"(?:.*[.-])?(?:licen[cs]e|copying)(?!(?:{'|'.join(map(re.escape, _EXTENSIONS))})$)(?:[.-].*)?"
     rf"|composer\.json|vendor\.txt|autoload\.php|{'|'.join(name for each in _OURS for name in each.manifests)}",
     re.IGNORECASE,
 )
@@ -64,7 +65,7 @@ class Vendoring:
             return False
         above, _, name = folder[:-1].rpartition("/")
         names = sorted(self._names(folder))
-        code = [file for file in names if file[file.rfind(".") :].lower() in BY_EXTENSION]
+        code = [file for file in names if file.lower().endswith(_EXTENSIONS)]
         if any(re.search(r"vendors?[-_.]?(?!ed|i[sz]|s\.)[a-z]+\.", file, re.IGNORECASE) for file in code):
             return True
         if _WEB_ASSETS.search(folder):
