@@ -87,6 +87,35 @@ def test_inline_code_sees_the_chunks_around_it():
 
 
 @pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ('<script lang="ts">f(a^)</script> <p>', ('<script lang="ts">', "f(a)", "</script> <p>")),
+        ("<script>^</script>", ("<script>", "", "</script>")),
+        ("<script>f(^a)\ng()\n</script>", ("<script>", "f(a)", "")),
+        ("<script>\nf()\n  g(^)</script>", ("", "  g()", "</script>")),
+        ("<script se^tup>f(a)</script>", None),
+        ("<script>f(a)</script><p>b^", None),
+        ("<script>\nf()\n ^ </script>", None),
+        ('<script lang="coffee">f ^a</script>', None),
+        ("<!--\n<script>f(^a)</script>\n-->", None),
+    ],
+)
+def test_code_beside_its_tag_is_served(text, parts):
+    cell = Cell(Buffer("file:///a.vue", text.replace("^", ""), 0), "vue")
+    document, caret = OpenFile("file:///a.vue", None, [cell]), Point(0, 0).after(text.partition("^")[0])
+    place = document.inline(cell, caret)
+    assert (place and (place.lead, place.line, place.trail)) == parts
+    if place:
+        cell.buffer.replace(caret, caret, "typed")
+        assert document.inline(cell, caret.after("typed")).head == place.head + "typed"
+
+
+def test_a_fence_hides_no_secret_from_the_rules():
+    lines = ["```{ojs}", "password = `sunshine`", "```"]
+    assert Buffer("file:///a.qmd", "\n".join(lines), 0).redacted() == [lines[0], "password = ``", lines[2]]
+
+
+@pytest.mark.parametrize(
     ("line", "language"),
     [
         ("#!/usr/bin/python3.11 -u\r", "python"),

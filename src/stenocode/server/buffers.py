@@ -18,6 +18,7 @@ MOST_CHARACTERS = 1_000_000
 _SECRET_ROWS = 120  # The longest secret is a private key: 8,192 bits take 100 lines.
 _MARK_CHARS = 1000
 _BREAK = re.compile(LINE_BREAK)
+_FENCE = re.compile(r"^[ \t>]*+```++", re.MULTILINE)  # To some lexers it would make a string of its chunk.
 # A lone surrogate cannot be encoded. Its replacement is as wide as it, in every position encoding.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
@@ -170,10 +171,12 @@ class Buffer:
         """The lines without their secrets. The row `but_for` may be left raw, so typing on it costs nothing here."""
         if (rows := self._unchecked) and not (len(rows) == 1 and rows.start == but_for):
             low = max(0, rows.start - _SECRET_ROWS)
-            window = self.lines[low : rows.stop + _SECRET_ROWS]
+            window = "\n".join(self.lines[low : rows.stop + _SECRET_ROWS])
+            window = _FENCE.sub("", window) if "```" in window else window
             # Only findings are taken over: the window may begin inside a secret that an earlier pass saw whole.
-            for row, line in enumerate(without_secrets("\n".join(window)).split("\n"), low):
-                if line != self.lines[row]:
+            pairs = zip(window.split("\n"), without_secrets(window).split("\n"), strict=False)
+            for row, (raw, line) in enumerate(pairs, low):
+                if line != raw:
                     self._redacted[row] = line
             self._unchecked = range(0)
         return self._redacted

@@ -2,9 +2,9 @@
 
 import copy
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from stenocode.languages import BY_ALIAS, BY_EXTENSION, LANGUAGES, Language
@@ -25,14 +25,29 @@ def _after_magics(language: str | None, lines: list[str], rows: range) -> Langua
     return LANGUAGES[found] if found else None
 
 
-def _chunks(host: Host, lines: list[str]) -> Iterator[tuple[range, Language | None]]:
-    """The whole rows of each chunk."""
+class _Shared(NamedTuple):
+    """Code that shares its row with a tag, by the characters before and after it, which typing in it leaves alone."""
+
+    language: str | None
+    lead: int
+    trail: int
+
+
+def _chunks(host: Host, lines: list[str]) -> tuple[list[tuple[range, Language | None]], dict[int, _Shared]]:
+    """The whole rows of each chunk, and the rows of which a chunk has only a part."""
     text, row, offset = "\n".join([*lines, ""]), 0, 0
+    whole, shared = [], {}
     for chunk in host.chunks(text):
         start = row + text.count("\n", offset, chunk.start)
         row, offset = start + text.count("\n", chunk.start, chunk.end), chunk.end
-        rows = range(start + (text[chunk.start - 1] != "\n"), row)
-        yield rows, _after_magics(chunk.language, lines, rows)
+        lead, last = (at - text.rfind("\n", 0, at) - 1 for at in (chunk.start, chunk.end))
+        if lead:
+            shared[start] = _Shared(chunk.language, lead, 0)
+        if last and lines[row][:last].strip():
+            shared[row] = _Shared(chunk.language, lead * (row == start), len(lines[row]) - last)
+        rows = range(start + bool(lead), row)
+        whole.append((rows, _after_magics(chunk.language, lines, rows)))
+    return whole, shared
 
 
 class Cell:
@@ -49,6 +64,7 @@ class Cell:
             self._language = script_language(buffer.lines[0])
         self._in_notebook = extension == ".ipynb"
         self._chunks: list[tuple[range, Language | None]] = []
+        self._shared: dict[int, _Shared] = {}
         self._layout = -1
 
     @property
@@ -61,12 +77,14 @@ class Cell:
             rows = range(len(lines))
             self._chunks = [(rows, _after_magics(self._language.name, lines, rows))] if self._language else []
         elif self._layout != self.buffer.layout:
-            self._chunks, self._layout = list(_chunks(self._host, lines)), self.buffer.layout
+            (self._chunks, self._shared), self._layout = _chunks(self._host, lines), self.buffer.layout
         return [(rows, language) for rows, language in self._chunks if rows and language]
 
     def inline(self, row: int, line: str) -> list[Chunk]:
-        """The code in a row, if that is prose."""
+        """The code in a row, if that is prose or holds a tag."""
         self.code()
+        if shared := self._shared.get(row):
+            return [Chunk(shared.language, shared.lead, len(line) - shared.trail)]
         is_prose = not any(row in rows for rows, _ in self._chunks)
         return list(self._host.inline(line, 0, len(line), open_too=True)) if self._host and is_prose else []
 
