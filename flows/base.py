@@ -28,7 +28,7 @@ def make_base(
             figures = base.leave_unmeasured()
         else:
             trial_counts = base.count(files, options.abbreviations, champion, held_out_too=False)
-            figures = base.evaluate(files, backbone, rankers, trial_counts)
+            figures = base.evaluate(files, backbone, rankers, trial_counts, recipe)
             counts = base.count(files, options.abbreviations, champion, held_out_too=True)
         parts = [backbone, rankers, counts]
         bundle = base.assemble(snapshot, files, parts, figures, recipe, options, request(sources, crawl))

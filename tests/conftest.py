@@ -77,7 +77,7 @@ def trained_home(tmp_path_factory, sample_code, tiny_weights):
         files, backbone = base.select(snapshot), base.export(tiny_weights)
         rankers = base.fit(files, backbone, recipe := Recipe(str(tiny_weights)), options)
         trial_counts, counts = (base.count(files, options.abbreviations, None, whole) for whole in (False, True))
-        figures = base.evaluate(files, backbone, rankers, trial_counts)
+        figures = base.evaluate(files, backbone, rankers, trial_counts, recipe)
         bundle = base.assemble(snapshot, files, [backbone, rankers, counts], figures, recipe, options, "the sample")
         local_models.publish(naming.BASE, 1, bundle)
         stages.clear(naming.BASE)

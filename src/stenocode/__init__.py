@@ -24,5 +24,7 @@ def load(repo: str | os.PathLike[str] | None = None) -> "Engine":
     from stenocode.repos import identity
 
     layout.protect()
-    layer = local_layer.find(repo and identity.folder_of(repo))
-    return Engine(local_models.verified(local_models.find(repo)), layer=layer and local_models.verified(layer))
+    folder = repo and identity.folder_of(repo)
+    layer, bundle = local_layer.find(folder), local_models.verified(local_models.find(repo))
+    checkout = local_layer.readable_tree(folder) if folder else None
+    return Engine(bundle, layer=layer and local_models.verified(layer), checkout=checkout)

@@ -77,7 +77,8 @@ def test_decoders_respect_what_was_typed(engine, language, extension):
         start = row.text[: rng.randrange(len(row.text))]
         prefix = next((t for kind, t in definition.lex(start)[-1:] if kind == WORD), "")
         for word in texts(engine.complete(before + start, language)):
-            assert word.startswith(prefix) and word != prefix and definition.word.fullmatch(word)
+            assert word != prefix and definition.word.fullmatch(word)
+            assert not prefix or shortening.matcher(prefix).match(f"\n{word}")
         suggested += texts(filter(None, [engine.suggest(before + start, language, after=")", threshold=0)]))
     assert len(suggested) > 10
     assert [text for text in suggested if "\n" in text or text.count("(") != text.count(")")] == []
@@ -104,8 +105,15 @@ def test_answers_do_not_depend_on_line_ends_or_earlier_requests(engine, trained_
 
 
 @pytest.mark.parametrize("before", ["x = 1  # ret", 'x = "ret', '"""Doc\n', "'''\nret"])
-def test_quiet_in_comments_and_strings(engine, before):
-    assert engine.complete(before) == [] and engine.suggest(before, threshold=0) is None
+def test_no_word_is_completed_in_comments_and_strings(engine, before):
+    assert engine.complete(before) == []
+
+
+def test_completion_matches_shorthand_and_prefers_a_real_name(engine):
+    before = "task.schedule_retry_delay = 3\nfresh_db.add_foreign_keys(cols)\n"
+    assert engine.complete(before + "task.srd")[0].text == "schedule_retry_delay"
+    assert engine.complete(before + "fresh_db.addfk")[0].text == "add_foreign_keys"
+    assert engine.complete(before + "fresh_db.ad")[0].text == "add_foreign_keys"
 
 
 @pytest.mark.parametrize(

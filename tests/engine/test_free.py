@@ -163,7 +163,7 @@ def test_an_operator_of_two_signs_is_not_split(engine):
 
 
 def test_a_line_that_cannot_be_made_to_parse_is_not_trusted(engine):
-    assert engine.expand("        print amount config", before=PYTHON, mode="free")[0].probability < 0.2
+    assert engine.expand("        amount = = config", before=PYTHON, mode="free")[0].probability < 0.2
 
 
 @pytest.mark.parametrize("line", ["self.records = [record]", "def add(self, record, records):"])
@@ -217,7 +217,9 @@ def test_any_typing_gets_a_sound_answer(tiny, name, extension):
             assert chances == sorted(chances, reverse=True) and 0 < sum(chances) <= 1 + 1e-6
             signs = [each for each in line if not (each.isalnum() or each in "_.$")]
             for each in found:
-                assert is_within(signs, each.text) and each.text.startswith(line[: len(line) - len(line.lstrip())])
+                has_new_bracket = each.text.count("(") > line.count("(")  # Which may stand in place of a space.
+                assert is_within([sign for sign in signs if not (has_new_bracket and sign.isspace())], each.text)
+                assert each.text.startswith(line[: len(line) - len(line.lstrip())])
                 assert all(each.text[doubt.start : doubt.end] == doubt.text for doubt in each.doubts)
             prose = [piece for kind, piece in language.lex(line) if kind in (STRING, COMMENT) and "{" not in piece]
             assert line is damaged or all(piece in found[0].text for piece in prose)
@@ -231,3 +233,29 @@ def test_the_first_reading_of_a_python_line_parses(tiny):
         ast.parse(above + tiny.expand(typed, before=above, after=below[1:], mode="free")[0].text + below)
         tried += typed != row.text
     assert tried > 20
+
+
+@pytest.mark.parametrize(
+    ("language", "typed", "meant"),
+    [
+        ("python", "retself.runtot", "return self.running_total"),
+        ("python", "ifnotamount", "if not amount:"),
+        ("python", "forentryinself.entries", "for entry in self.entries:"),
+        ("javascript", "constlimit=ledger.largam;", "const limit = ledger.largestAmount;"),
+        ("java", "privatestringentryname;", "private String entryName;"),
+        ("python", "raise valerr entry_name", "raise ValueError(entry_name)"),
+        ("javascript", "if amt>ledger.largam", "if (amount > ledger.largestAmount) {"),
+    ],
+)
+def test_a_missing_space_between_words_and_a_missing_bracket_come_back(engine, language, typed, meant):
+    assert read(engine, typed, language) == meant
+
+
+@pytest.mark.parametrize("line", ["format_amount(amount)", "returned = amount", "print(iface)", "index_of(entry_name)"])
+def test_a_new_name_that_starts_like_a_keyword_stays_whole(engine, line):
+    assert read(engine, line) == line
+
+
+def test_a_name_in_a_field_is_read_as_it_is_elsewhere_on_the_line(engine):
+    for each in read(engine, 'self.entries.extend(f"{a}={c!r}" for (a, c) in self.entries)', mode="shorthand", k=2):
+        assert ("{a}" in each) >= ("(a," in each) and ("{c!r}" in each) >= (" c)" in each)

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 import stenocode
+from stenocode.bundles.manifest import read_manifest, write_manifest
 from stenocode.engine.counts.symbols import file_symbols
 from stenocode.engine.engine import Engine
 from stenocode.engine.model import Model
@@ -16,9 +17,11 @@ def first(candidates):
 
 def test_a_bundle_older_than_a_language_serves_it_without_counts(model_home):
     bundle = model_home / "models/steno-base/1"
+    manifest = read_manifest(bundle)
     for name in ("typescript", "go"):
         shutil.rmtree(bundle / "languages" / name)
         (bundle / f"rankers/spacing/usual-{name}.npz").unlink()
+    write_manifest(bundle, manifest)
     engine = Engine(Model.load(bundle))
     assert engine.model.rankers.spacing.usual.keys() == LANGUAGES.keys()
     for name in ("typescript", "typescriptreact", "go"):

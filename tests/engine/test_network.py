@@ -1,12 +1,16 @@
 import random
+from contextlib import suppress
 
 import numpy as np
 import pytest
 import torch
 import transformers
+from onnxruntime import RunOptions
 from safetensors.torch import save_file
 
-from stenocode.engine.backbone.network import Network, Tree
+from stenocode.engine.backbone.cache import Cache
+from stenocode.engine.backbone.network import Interrupted, Network
+from stenocode.engine.backbone.tree import Tree
 from stenocode.errors import StenoError
 from stenocode.training.backbone.export import export_backbone
 
@@ -40,7 +44,7 @@ def expected(model, path):
 
 
 def scores(network, context=CONTEXT, paths=PATHS):
-    return [leaf.log_probability for leaf in Tree(network, context).grow(paths, 1000)]
+    return [leaf.log_probability for leaf in Tree(Cache(network), context).grow(paths, 1000)]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -66,17 +70,108 @@ def test_an_adapter_acts_like_merged_weights_and_shares_the_large_file(tmp_path,
     assert (tmp_path / "tuned/weights.bin").read_bytes() == (tmp_path / "plain/weights.bin").read_bytes()
 
 
-def test_cached_trees_score_like_uncached_paths(tmp_path, tiny_weights):
-    reference("llama", tmp_path / "source", tiny_weights)
-    export_backbone(tmp_path / "source", tmp_path / "out", False)
-    rng, warm, context = random.Random(1), Network(tmp_path / "out", 1, 128), CONTEXT
-    for _ in range(12):
-        context = context[: rng.randrange(1, len(context) + 1)] + rng.choices(range(1024), k=rng.randrange(120))
-        paths = [rng.choices(range(4), k=rng.randrange(1, 30)) for _ in range(7)]
-        tree = Tree(warm, context)
-        found = [leaf.log_probability for leaf in tree.grow(paths[:3], 1000) + tree.grow(paths[3:], 1000)]
-        cold = [scores(Network(tmp_path / "out", 1, 128), context, [path])[0] for path in paths]
-        np.testing.assert_allclose(found, cold, atol=2e-3)
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory, tiny_weights):
+    folder = tmp_path_factory.mktemp("exported")
+    model = reference("llama", folder / "source", tiny_weights)
+    export_backbone(folder / "source", folder / "out", False)
+    return model, lambda: Network(folder / "out", 1, 128)
+
+
+def test_a_line_sees_passages_that_are_read_alone(exported):
+    model, network = exported
+    passages, line, path = ((7, 8, 9), tuple(range(20, 60))), [3, 4], [5, 6]
+    plain = len(CONTEXT) - 25
+    runs = [[1], *passages, CONTEXT[:plain], [*CONTEXT[plain:], *line, *path]]
+    starts = [0, 129 - 3, 129 - 40, 1, plain + 1]
+    owner = torch.tensor([number for number, run in enumerate(runs) for _ in run])
+    sees = (owner[:, None] == owner) | (owner == 0) | (owner[:, None] == len(runs) - 1)
+    with torch.no_grad():
+        steps = (
+            model(
+                torch.tensor([[piece for run in runs for piece in run]]),
+                position_ids=torch.tensor(
+                    [[start + at for start, run in zip(starts, runs, strict=True) for at in range(len(run))]]
+                ),
+                attention_mask=sees.tril()[None, None],
+            )
+            .logits[0]
+            .log_softmax(-1)
+        )
+    (leaf,) = Tree(Cache(network()), CONTEXT, line, passages).grow([path], 9)
+    assert leaf.log_probability == pytest.approx((steps[-3, 5] + steps[-2, 6]).item(), abs=0.01)
+
+
+class Stopping:
+    """Idle work, which a request interrupts after some passes."""
+
+    def __init__(self, network, passes):
+        self.run, self.passes = network.run, passes
+
+    def __call__(self, *arguments):
+        found, self.passes = self.run(*arguments), self.passes - 1
+        if self.passes < 0:
+            raise Interrupted
+        return found
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whatever_came_before_a_tree_scores_as_on_an_empty_cache(exported, seed):
+    rng, warm, cold = random.Random(seed), Cache(exported[1]()), Cache(exported[1]())
+    windows = [rng.choices(range(1024), k=size) for size in (1, 90, 300, 1100)]
+    known = [tuple(rng.choices(range(1024), k=rng.randint(1, 128))) for _ in range(5)]
+    at, line, passages = 0, [], ()
+    for _ in range(70):
+        match rng.randrange(7):
+            case 0:
+                at = rng.randrange(len(windows))
+            case 1:
+                windows[at], line = windows[at] + line, []
+            case 2:
+                windows[at][rng.randrange(len(windows[at]))] = rng.randrange(1024)
+            case 3:
+                passages = tuple(rng.sample(known, rng.randrange(4)))
+            case _:
+                line = line[: rng.randint(0, len(line) + 3)] + rng.choices(range(4), k=rng.choice((1, 2, 2, 200)))
+        paths = [rng.choices(range(4), k=rng.randrange(1, 25)) for _ in range(5)]
+        if rng.random() < 0.4:
+            with pytest.MonkeyPatch.context() as patch, suppress(Interrupted), warm.network.idling(RunOptions(), 999):
+                patch.setattr(warm.network, "run", Stopping(warm.network, rng.randrange(4)))
+                Tree(warm, windows[at] + line, [], tuple(rng.sample(known, 3))).grow(paths, 1000)
+        tree = Tree(warm, windows[at], line, passages)
+        found = tree.grow(paths[:2], 1000, guesses=paths[3:]) + tree.grow(paths[2:], 1000)
+        cold.clear()
+        wanted = Tree(cold, windows[at], line, passages).grow(paths, 1000)
+        np.testing.assert_allclose(*([leaf.log_probability for leaf in each] for each in (found, wanted)), atol=0.02)
+
+
+def test_what_was_scored_and_the_windows_of_other_places_take_no_pass_again(exported, monkeypatch):
+    cache, read = Cache(exported[1]()), []
+    run, other = cache.network.run, CONTEXT[::-1]
+    monkeypatch.setattr(cache.network, "run", lambda pieces, *rest: read.extend(pieces) or run(pieces, *rest))
+    Tree(cache, CONTEXT).grow([[5, 6, 7]], 9)
+    read.clear()
+    Tree(cache, CONTEXT, [5]).grow([[6, 7]], 9)
+    assert read == []
+    Tree(cache, other).grow([[5]], 9)
+    read.clear()
+    Tree(cache, CONTEXT).grow([[8]], 9)
+    assert read == [CONTEXT[-1], 8]
+
+
+def test_a_window_that_is_too_long_is_not_read_again_for_each_piece(exported, monkeypatch):
+    cache, read = Cache(exported[1]()), []
+    run, window = cache.network.run, CONTEXT * 5
+    monkeypatch.setattr(cache.network, "run", lambda pieces, *rest: read.extend(pieces) or run(pieces, *rest))
+    for size in range(3, 20):
+        Tree(cache, window, list(range(size))).grow([], 0)
+    assert len(read) < len(window)
+
+
+def test_the_longest_path_can_be_scored_again(exported):
+    cache = Cache(exported[1]())
+    first, second = (Tree(cache, [2]).grow([[3, 4] * 730], 0)[0].log_probability for _ in range(2))
+    assert first == pytest.approx(second, abs=0.1)
 
 
 def test_another_architecture_is_refused(tmp_path):

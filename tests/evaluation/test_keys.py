@@ -3,7 +3,10 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 
-from stenocode.evaluation import keys
+from stenocode.datasets.added_lines import AddedLine
+from stenocode.datasets.code_lines import code_rows
+from stenocode.evaluation import keys, readers
+from stenocode.languages import named
 
 
 @pytest.mark.parametrize(
@@ -34,13 +37,29 @@ def test_keys_saved_are_what_was_typed_less_minus_repairs_and_may_be_negative():
     assert keys.of_expansions(results)["keys_saved"]["low"] < -1 / 20
 
 
+def added(text):
+    (row,) = code_rows(whole := f"# above\n{text}\n# below", named("python"))
+    return AddedLine("", "a.py", "python", whole, row, frozenset({0, 2}))
+
+
 def test_a_reader_takes_only_suggestions_that_are_right_throughout():
     offers = {"  r": "eturn", "  return ": "tot", "  return t": "otal + 2", "  return to": "tal + 1"}
 
-    def suggest(before, language, after):
-        assert after == "\nbelow"
-        return SimpleNamespace(text=text) if (text := offers.get(before.removeprefix("above\n"))) else None
+    def suggest(before, language, after, path):
+        assert (after, path) == ("\n# below", "a.py")
+        return SimpleNamespace(text=text) if (text := offers.get(before.removeprefix("# above\n"))) else None
 
     pressed = ["r", "take", " ", "t", "o", "take", "Enter"]
-    found = keys.read_along(SimpleNamespace(suggest=suggest), "python", "above\n", "  return total + 1", "below")
-    assert found == (len(pressed), len(offers))
+    found = readers.with_suggestions(SimpleNamespace(suggest=suggest), added("  return total + 1"))
+    assert found == (len(pressed), len(offers), False)
+
+
+def test_a_previewer_takes_what_spares_keys_and_pays_for_repairs():
+    offers = {"  t": "  tally", "  to": "  total = add(", "  total = add(a": "  total = add(a,"}
+    engine = SimpleNamespace(
+        preview=lambda typed, *_, path: SimpleNamespace(text=offers[typed]) if typed in offers else None,
+        expand=lambda typed, *_, path: [SimpleNamespace(text=f"{typed[:-1]} {end})") for end in "cb"],
+    )
+    pressed = ["t", "o", "take", "a", ",", "b", "expand", "next"]
+    found = readers.with_previews(engine, added("  total = add(a, b)"), lambda word: False)
+    assert found == (len(pressed), len(offers) + 1, False)

@@ -26,7 +26,7 @@ class Scripted(engine.Engine):
         super().__init__(folder, layer=layer)
         self.learned = {}
 
-    def suggest(self, before, language, after, threshold):
+    def suggest(self, before, language, after, threshold, path):
         time.sleep(0.02)  # As a model would take, so that typing can overtake it.
         head, rest = before.rpartition("\n")[2].lstrip(), after.partition("\n")[0]
         if not head or not LINE.removesuffix(rest).startswith(head):
@@ -35,7 +35,7 @@ class Scripted(engine.Engine):
         text = LINE.removesuffix(rest)[len(head) :]
         return Candidate(text, 0.9) if text else None
 
-    def expand(self, line, language, before, after, mode, k):
+    def expand(self, line, language, before, after, mode, k, path):
         if line.strip() == "wh am":  # As free typing, it adds an ending.
             return [Candidate(line.replace("wh am", "while amount:"), 0.9)]
         if mode == "shorthand":  # As the real one, it needs the names to occur above.
@@ -51,15 +51,18 @@ class Scripted(engine.Engine):
             for text in ("return self.", "raise self.", "r self.")
         ]
 
-    def complete(self, before, language, after, k):
+    def complete(self, before, language, after, k, path):
         *words, prefix = re.split(r"\W+", " ".join([*self.learned.values(), before]))
         return [
             Candidate(word, 0.5)
             for word, _ in Counter(word for word in words if word.startswith(prefix)).most_common(k)
         ]
 
-    def learn(self, key, text, language):
+    def learn(self, key, text, language, path):
         self.learned[key] = text
+
+    def prepare(self, before, language, after, path):
+        pass
 
     def forget(self, key):
         self.learned.pop(key, None)

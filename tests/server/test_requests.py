@@ -4,6 +4,7 @@ import stenocode
 from stenocode.errors import StenoError
 from stenocode.server.buffers import MOST_CHARACTERS
 from stenocode.server.client import Editor, Tab
+from tests.corpus.repos import git
 from tests.server.samples import LINE, OPENING, PYTHON, TYPED, settle
 from tests.server.scripted import COMMAND
 
@@ -36,6 +37,9 @@ def test_inline_code_is_completed_and_expanded_and_its_prose_stays(model_home, p
         tab.expand("shorthand")
         name = stenocode.load().expand("lt", "r", "ledger_total <- 1\n" * 3, mode="shorthand")[0].text
         assert name != "lt" and tab.text == f"{above}A lt of `r {name}` is led\n"
+        tab.type("B `r lt`")
+        editor.server.request("workspace/executeCommand", actions(editor, tab)["Expand this line as shorthand"])
+        assert tab.text.endswith(f"B `r {name}`\n")
 
 
 def test_answers_are_the_real_engines_in_every_language(model_home, project):
@@ -53,7 +57,8 @@ def test_answers_are_the_real_engines_in_every_language(model_home, project):
             above, head = f"{line}\n" * 6, line[: line.index("amount") + 2]
             tab = editor.open(project / name, above)
             tab.type(head)
-            assert tab.complete() == [token.text for token in engine.complete(above + head, language, k=10)]
+            words = [token.text for token in engine.complete(above + head, language, k=40)]
+            assert tab.complete() == [word for word in words if word.startswith("am")][:10]
             assert tab.suggest(explicit=True) == engine.suggest(above + head, language, threshold=0).text
             for mode in ("letters", "shorthand"):
                 tab.edit(len(above), len(tab.text), typed)
@@ -121,7 +126,17 @@ def test_suggestions_respect_strings_comments_and_closers(editor, root):
     assert tab.suggest() == "amount, currency"
     for opener in ("# ", '"""\n'):
         tab = editor.open(root / "a.py", PYTHON + OPENING + opener + "return self.ledger_")
-        assert tab.suggest(explicit=True) is None and tab.complete() == []
+        assert tab.suggest(explicit=True) == "unlikely" and tab.complete() == []
+
+
+def test_a_string_goes_on_as_in_the_checkout_and_its_closed_quote_is_left(model_home, tmp_path):
+    (shop := tmp_path / "shop").mkdir()
+    git(shop, "init", "--quiet")
+    (shop / "orders.py").write_text('audit_trail.record("zorbels")\n' * 4)
+    with Editor(shop) as editor:
+        tab = editor.open(shop / "a.py", 'audit_trail.record("zo")')
+        tab.move(len(tab.text) - 2)
+        assert tab.suggest() == "rbels"
 
 
 def test_prose_is_left_alone_and_earlier_chunks_are_context(editor, root):

@@ -23,6 +23,14 @@ def tree_of(source: str | os.PathLike[str]) -> Path | None:
     return (identity.checkout_of(path) if path.is_dir() else None) or path
 
 
+def readable_tree(source: str | os.PathLike[str]) -> Path | None:
+    """The tree whose files a model may draw on. A home or a folder outside git only once it is personalized."""
+    if (tree := tree_of(source)) is None or not tree.is_dir():
+        return None
+    is_project = identity.checkout_of(tree) and not Path.home().resolve().is_relative_to(tree)
+    return tree if is_project or find(tree) or local_models.current(local_models.name_for(tree)) else None
+
+
 def name_for(tree: Path) -> str:
     """As `shelf` knows it. Two clones of one repository have a layer each."""
     return f"{_FOLDER}/{identity.slug(str(tree))}"

@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from stenocode import storage
-from stenocode.corpus import build, listing, repositories, shards, store
+from stenocode.corpus import build, cleaning, listing, repositories, store
 from stenocode.corpus.listing import Entry, Listing
 from stenocode.corpus.snapshot import Snapshot
 from stenocode.errors import StenoError
@@ -44,7 +44,7 @@ def _cleaned(objects: git.Objects, entries: Iterable[Entry]) -> tuple[Files, set
     files, dropped = Files(), set()
     for entry in sorted(entries):
         path = listing.printable(entry.path)
-        for language, code in shards.clean(entry.path, objects.read(entry.version), frozenset(entry.lifted)):
+        for language, code in cleaning.clean(entry.path, objects.read(entry.version), frozenset(entry.lifted)):
             if language and isinstance(code, str):
                 files[path, language] = code
             elif isinstance(code, Drop) and code.reason != "empty":

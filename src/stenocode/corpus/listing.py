@@ -3,6 +3,7 @@
 import os
 import unicodedata
 from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -126,6 +127,13 @@ def _whole_folder(
 
 def of_folder(root: Path, checkout: Path | None, home: Path) -> Listing:
     """The files as they are on disk."""
+    *_, listing = folder_by_folder(root, checkout, home, _count)
+    listing.entries.sort()
+    return listing
+
+
+def folder_by_folder(root: Path, checkout: Path | None, home: Path, count: Callable[[str], int]) -> Iterator[Listing]:
+    """One listing, as it grows. `count` gives the number of files in a folder that is dropped."""
     top = checkout or root
     prefix = "" if top == root else f"{root.relative_to(top).as_posix()}/"
     rules = ignore.on_disk(top)
@@ -139,6 +147,7 @@ def of_folder(root: Path, checkout: Path | None, home: Path) -> Listing:
 
     waiting = [""]
     while waiting:
+        yield listing
         parent = waiting.pop()
         try:
             entries = sorted(os.scandir(root / parent), key=lambda entry: entry.name)
@@ -157,7 +166,7 @@ def of_folder(root: Path, checkout: Path | None, home: Path) -> Listing:
                 elif entry.is_dir():
                     folder = Path(entry.path)
                     if drop := _whole_folder(folder, path, rules, vendoring, prefix, checkout is not None):
-                        listing.drop(f"{path}/", drop, _count(entry.path) or int(drop.reason == "submodule"))
+                        listing.drop(f"{path}/", drop, count(entry.path) or int(drop.reason == "submodule"))
                     elif not git_folders.is_git_directory(folder):
                         waiting.append(f"{path}/")
                 elif entry.is_file():
@@ -168,5 +177,4 @@ def of_folder(root: Path, checkout: Path | None, home: Path) -> Listing:
                     listing.drop(path, Drop("unsupported", "not a regular file"))
             except OSError as error:
                 listing.drop(path, Drop("missing", error.strerror or ""))
-    listing.entries.sort()
-    return listing
+    yield listing

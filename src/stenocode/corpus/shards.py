@@ -1,7 +1,7 @@
 """Reading a slice of one repository into a Parquet file of clean, redacted and signed code."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -10,9 +10,10 @@ from typing import Any
 import polars as pl
 
 from stenocode import decoding, storage
-from stenocode.corpus import filters, minhash
+from stenocode.corpus import minhash
+from stenocode.corpus.cleaning import clean
 from stenocode.corpus.listing import Entry, printable, read_file
-from stenocode.languages import BY_EXTENSION, embedded, notebooks
+from stenocode.languages import BY_EXTENSION
 from stenocode.privacy import secrets
 from stenocode.repos import git, ignore
 from stenocode.repos.ignore import Drop
@@ -67,29 +68,6 @@ def plan(root: Path, commit: str | None, entries: Sequence[Entry], folder: Path)
         filled += entry.size + 500  # The row's own cost, which bounds the number of tiny files.
     names = [hashlib.sha256(ascii((RECIPE, part)).encode()).hexdigest()[:24] for part in slices]
     return [Shard(root, commit, tuple(s), folder / f"{name}.parquet") for s, name in zip(slices, names, strict=True)]
-
-
-def clean(path: str, data: bytes | None, lifted: frozenset[str]) -> Iterator[tuple[str | None, str | Drop]]:
-    """For each language in a file, its code or the reason to drop it."""
-    if data is None:
-        yield None, Drop("missing")
-        return
-    text, extension = decoding.decode(data), filters.extension(path)
-    if drop := filters.not_text(text):
-        yield None, drop
-        return
-    if own := BY_EXTENSION.get(extension) if extension else embedded.script_language(text):
-        code = {own.name: text}
-    else:
-        try:
-            code = notebooks.code_by_language(text, extension) if text.strip() else {}
-        except ValueError:
-            yield None, Drop("malformed")
-            return
-    if not code:
-        yield None, Drop("empty")
-    for language, text in code.items():
-        yield language, filters.by_content(text, language, lifted) or secrets.redact(text, language)
 
 
 def _table(entries: Sequence[Entry], load: Callable[[Entry], bytes | None]) -> pl.DataFrame:

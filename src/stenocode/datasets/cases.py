@@ -1,7 +1,7 @@
 """The cases that a model is measured on: abbreviated lines, completion events and places to suggest at."""
 
 import random
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -71,11 +71,14 @@ def suggestion_place(row: Row, rng: random.Random) -> int:
     return rng.choice(places)
 
 
+def knows(language: Language, words: Words, nearby: Container[str]) -> Callable[[str], bool]:
+    return lambda word: word in language.keywords or word in nearby or word in words.known
+
+
 def typed_as(task: str, row: Row, language: Language, words: Words, nearby: Container[str]) -> str:
     """`nearby` are the names that the typist has seen in the file."""
     if habit := HABITS.get(task):
-        known = language.keywords, nearby, words.known
-        return habit.type_line(row.tokens, language, lambda word: any(word in each for each in known), row.text)
+        return habit.type_line(row.tokens, language, knows(language, words, nearby), row.text)
     standard = typists.standard_shorthand(language, nearby, words.known)
     ways = {
         "letters": typists.letters(words.abbreviations),

@@ -2,12 +2,13 @@
 
 import sys
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from stenocode.engine.counts.symbols import file_symbols
+from stenocode.engine.retrieval.checkout import Checkout
 from stenocode.languages import LANGUAGES
 
 HELD_OUT_SHARE = 0.2
@@ -58,3 +59,7 @@ def grouped(documents: Iterable[Document], field: str) -> dict[str, list[Documen
     for document in documents:
         groups.setdefault(getattr(document, field), []).append(document)
     return groups
+
+
+def as_checkout(documents: Sequence[Document]) -> Checkout:
+    return Checkout((each.path, each.language, each.text) for each in documents)

@@ -141,6 +141,9 @@ class DrawnHabit:
             said.add(word)
         return "".join(texts)
 
+    def shortened(self, word: str, rng: random.Random) -> str:
+        return self._word(word, self.ways, rng)
+
     def _word(self, word: str, ways: dict[Way, float], rng: random.Random) -> str:
         way = rng.choices(list(ways), list(ways.values()))[0]
         kept, bare = [part for part in way(parts(word), rng) if part], word.lstrip(SIGILS)

@@ -40,6 +40,12 @@ class Habit:
     """It then types known words in lower case, and leaves out spaces beside signs and the line's last closers."""
 
     def type_line(self, tokens: Sequence[Token], language: Language, is_known: Callable[[str], bool], seed: str) -> str:
+        return "".join(self.keys_for(tokens, language, is_known, seed))
+
+    def keys_for(
+        self, tokens: Sequence[Token], language: Language, is_known: Callable[[str], bool], seed: str
+    ) -> list[str]:
+        """What is typed of each token."""
         rng = random.Random(seed)
 
         def word(text: str) -> str:
@@ -50,7 +56,12 @@ class Habit:
             return short if language.word.fullmatch(short) and short not in language.keywords else text
 
         kept = without_spaces(without_closers(tokens), language) if self.is_hurried else tokens
-        return "".join(word(text) if kind == WORD else text for kind, text in kept)
+        found, at = [], 0
+        for token in tokens:
+            is_typed = at < len(kept) and kept[at] == token
+            found.append("" if not is_typed else word(token[1]) if token[0] == WORD else token[1])
+            at += is_typed
+        return found
 
 
 def without_closers(tokens: Sequence[Token]) -> Sequence[Token]:

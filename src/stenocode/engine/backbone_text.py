@@ -2,24 +2,46 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
+from stenocode.languages import Language
 from stenocode.languages.tokens import COMMENT, NEWLINE, SPACE, STRING, Token, has_code
+from stenocode.privacy.secrets import MARKER, find, redact
 
 _STRING_CHARS = 100
 _STRING_START = re.compile(r"[^\n{\\]{0,60}")
+
+
+@lru_cache(8)
+def without_secrets(text: str, language: Language) -> str:
+    """What is never read can never be offered."""
+    return redact(text, language.name).replace(MARKER, "")
+
+
+@lru_cache(4)
+def secrets_in(text: str, language: Language) -> frozenset[str]:
+    return frozenset(text[first:last] for first, last in find(text, language.name))
+
+
+def without(values: Iterable[str], text: str) -> str:
+    """For secrets that only another part of the file shows to be secret."""
+    for value in sorted(values):
+        if value in text:
+            text = re.sub(rf"(?<=[\"'`]){re.escape(value)}(?=[\"'`])", "", text)
+    return text
+
+
+def shortened_string(text: str) -> str:
+    if len(text) > _STRING_CHARS and (start := _STRING_START.match(text)):
+        return start[0] + (text[-3:] if text.endswith(('"""', "'''")) else text[-1])
+    return text
 
 
 def _shortened(line: list[Token]) -> str:
     text = "".join([text for _, text in line])
     if len(text) <= _STRING_CHARS and line[-2][0] != COMMENT:
         return text
-    pieces = []
-    for kind, text in line:
-        if kind == STRING and len(text) > _STRING_CHARS and (start := _STRING_START.match(text)):
-            pieces.append(start[0] + (text[-3:] if text.endswith(('"""', "'''")) else text[-1]))
-        elif kind != COMMENT:
-            pieces.append(text)
-    return "".join(pieces)
+    return "".join([shortened_string(text) if kind == STRING else text for kind, text in line if kind != COMMENT])
 
 
 def as_read(lines: Iterable[list[Token]]) -> str:

@@ -19,11 +19,13 @@ class Mode:
     in_full: float  # How much more often people type a line in full than the typists that the rankers were fitted on.
     shortens_any_word: bool = True  # Or else only keywords and the words of the set, to their first letter.
     is_free: bool = False  # Spaces and last closers may be left out, a key may slip, and fields in strings are code.
+    goes_on: bool = False  # What was typed is only the start of the line.
 
 
 LETTERS = Mode("letters", 0.99, 2, shortens_any_word=False)
 SHORTHAND = Mode("shorthand", 0.95, 6)
 FREE = Mode("free", 0.88, 10, is_free=True)
+UNDER_WAY = Mode("under way", 0.88, 3, is_free=True, goes_on=True)
 MODES = {mode.name: mode for mode in (LETTERS, SHORTHAND, FREE)}
 
 KEPT, WHOLE, PREFIX, INITIALS, BY_PARTS, SCATTERED, SLIP = range(7)
@@ -129,6 +131,18 @@ def fit(typed: str, keys: str, word: str, mode: Mode) -> Fit:
     if word[0] != typed[0]:  # A capital or a sigil was left out, or one was typed for none.
         chance *= 0.1 if not typed.islower() and word[0] not in SIGILS else 0.5
     return math.log(chance), way
+
+
+@lru_cache(1 << 12)
+def begun(typed: str, word: str) -> float:
+    """The log probability that the keys for a word start so. It has the typed letters in order."""
+    keys, (letters, _, initials) = flat(typed), _forms(word)
+    if not keys:
+        return 0
+    chance = 0.65 ** min(len(keys) - 1, 3) * letters.startswith(keys) + 0.25 * initials.startswith(keys)
+    return math.log(
+        min(chance * (1 if word[0] == typed[0] else 0.6) + 2 * math.exp(fit(typed, keys, word, FREE)[0]), 1)
+    )
 
 
 def slips(keys: str) -> Iterator[str]:

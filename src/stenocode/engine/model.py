@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from stenocode import storage
 from stenocode.bundles import backbones
@@ -14,14 +13,14 @@ from stenocode.engine.counts.mixture import Mixer
 from stenocode.engine.knowledge import Knowledge, with_dialects
 from stenocode.engine.ranking import feature_names
 from stenocode.engine.ranking.ranker import Ranker
+from stenocode.engine.retrieval.checkout import Checkout
 from stenocode.errors import StenoError
 from stenocode.languages import COUNTED, LANGUAGES
 
 SHIPPED = Path(__file__).parent / "shipped"
 """Rankers that were fitted for the default backbone. `make rankers` fits them anew."""
-_SHARED = "complete-draft", "complete", "suggest"
-RANKERS = ("word", "line-draft", "line", *_SHARED)
-_FORMAT_1_RANKERS = ("expand-draft", "expand", *_SHARED)
+RANKERS = "word", "line-draft", "line", "complete-draft", "complete", "unit-draft", "unit"
+_FORMAT_1_RANKERS = tuple(feature_names.FORMAT_1)
 
 
 def computed(name: str) -> set[str]:
@@ -61,13 +60,6 @@ class Rankers:
             spacing = replace(spacing, usual={**Spacing.load(SHIPPED / "spacing").usual, **spacing.usual})
         return Rankers(mixer, spacing, {name: _load_ranker(folder, name) for name in RANKERS})
 
-    def refreshed(self, history: dict[str, Any]) -> "Rankers":
-        """Rankers older than free typing give way to the shipped ones, but for those fitted to another backbone."""
-        if not self.are_of_format_1:
-            return self
-        shipped, own = Rankers.load(), () if backbones.is_default(history) else ("complete", "suggest")
-        return replace(shipped, named=shipped.named | {name: self.named[name] for name in own})
-
     def save(self, folder: Path) -> None:
         for name, ranker in self.named.items():
             ranker.save(folder / name)
@@ -93,11 +85,21 @@ class Model:
     backbone: Backbone
     rankers: Rankers
     knowledge: dict[str, Knowledge]
+    checkout: Checkout | None = None  # Not of the bundle: the user's own files.
+    has_default_backbone: bool = True
 
     @staticmethod
-    def load(folder: Path, refreshed: bool = False) -> "Model":
-        """`refreshed` gives it the rankers that a personal model built on it would get."""
+    def load(folder: Path, refreshed: bool = False, backbone: str | None = None) -> "Model":
+        """`refreshed` gives it the rankers that a personal model built on it would get.
+
+        `backbone` is the name of its backbone, for a folder that has no manifest yet.
+        """
         with readable(folder):
             rankers = Rankers.load(folder / "rankers")
-            rankers = rankers.refreshed(read_manifest(folder)["lineage"]) if refreshed else rankers
-            return Model(Backbone(folder / "backbone"), rankers, load_knowledge(folder))
+            rankers = Rankers.load() if refreshed and rankers.are_of_format_1 else rankers
+            is_default = backbones.is_default(
+                {"backbone": {"backbone": backbone}} if backbone else read_manifest(folder)["lineage"]
+            )
+            return Model(
+                Backbone(folder / "backbone"), rankers, load_knowledge(folder), has_default_backbone=is_default
+            )

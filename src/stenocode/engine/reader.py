@@ -1,20 +1,25 @@
 """Reading the file around the cursor, at a cost that does not grow with the file while the user types."""
 
 import sys
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from stenocode.engine import brackets, scope, shortening
-from stenocode.engine.backbone_text import as_read
+from stenocode.engine.backbone_text import as_read, secrets_in
 from stenocode.engine.counts.gaps import count_gaps
 from stenocode.engine.counts.symbols import file_symbols, symbols
 from stenocode.engine.counts.tables import Table, count_occurrences
+from stenocode.engine.open_files import FILE_SYMBOLS, OpenFile
+from stenocode.engine.recent import Recent
+from stenocode.engine.retrieval.index import Index, prepare
 from stenocode.languages import Language, fields
 from stenocode.languages.incremental import IncrementalLexer
 from stenocode.languages.recovery import Nesting, without_open_string
 from stenocode.languages.tokens import COMMENT, INNER_NEWLINE, NEWLINE, SPACE, STRING, Token
+from stenocode.privacy.secrets import redact
 
 # The window is the code that the backbone reads. Its start moves in steps, so that the cache survives typing, and it
 # depends on the text alone, so that an answer never depends on earlier requests.
@@ -24,8 +29,7 @@ _LONGEST_WINDOW_CHARS = 3200
 _COMMENT_CHARS = 200
 _RECENT_CHARS = 1500
 _TOPIC_WORDS = 30
-_FILE_SYMBOLS = 40_000  # Counted above the window, and as many again from other open files.
-_LEARNED_CHARS = 300_000
+_FAR_CHARS = 80_000
 _BELOW_CHARS = 40_000
 _BELOW_STEP_CHARS = 1000
 _LEAST_BELOW_CHARS = 400
@@ -48,6 +52,8 @@ class Cursor:
     window: str  # Ends where the current line starts.
     near_below: str
     recent: str  # The text that ends with the current line, comments and strings included.
+    written: str  # The window's lines as they are in the file.
+    unsettled: str  # The end of that, from the last place where lexing can start.
     begun: str  # What the lines above hold of a string or comment that runs into this one.
     in_markup: bool  # The line starts inside a JSX element.
     opened: str  # The brackets that are open where the line starts.
@@ -61,8 +67,10 @@ class Cursor:
 
     @cached_property
     def mentions(self) -> dict[str, int]:
-        """The words of the recent text, and how many words back each last stood."""
-        return ages(self.language.word.findall(self.recent))
+        """The words of the recent text, and how many words back each last stood. None is of a secret."""
+        words, language = self.language.word.findall, self.language
+        hidden = set(words(" ".join(secrets_in(self.written, language) | secrets_in(self.rest.texts[0], language))))
+        return {word: age for word, age in ages(words(self.recent)).items() if word not in hidden}
 
     @cached_property
     def topics(self) -> frozenset[str]:
@@ -81,11 +89,21 @@ class Cursor:
 
     @cached_property
     def near(self) -> Table:
-        return count_occurrences([self.above, self.below], self.language)
+        return _near(tuple(self.above), tuple(self.below), self.language)
 
     @cached_property
     def near_gaps(self) -> Table:
-        return count_gaps([self.window, self.near_below], self.language)
+        return _near_gaps(self.window, self.near_below, self.language)
+
+
+@lru_cache(4)  # These stay while a line is typed.
+def _near(above: tuple[str, ...], below: tuple[str, ...], language: Language) -> Table:
+    return count_occurrences([above, below], language)
+
+
+@lru_cache(4)
+def _near_gaps(above: str, below: str, language: Language) -> Table:
+    return count_gaps([above, below], language)
 
 
 @dataclass(frozen=True)
@@ -95,7 +113,13 @@ class Rest:
     language: Language
     table: Table
     unmatched_below: str
-    samples: tuple[str, str]  # Of the text above and below.
+    samples: tuple[str, str]  # Of the text above and below, for its spacing,
+    texts: tuple[str, str]  # and for retrieval.
+    others: list[OpenFile]  # The latest first.
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(prepare(None, redact(text, self.language.name), self.language) for text in self.texts)
 
     @cached_property
     def gaps(self) -> Table:
@@ -114,26 +138,16 @@ class _Sizes(NamedTuple):
 class Reader:
     """Remembers the lines of the latest file, up to the last place where lexing can start afresh."""
 
-    def __init__(self, language: Language, for_format_1: bool = False) -> None:
+    def __init__(self, language: Language, for_format_1: bool = False, others: Collection[OpenFile] = ()) -> None:
         """The rankers of format 1 keep their answers only if the text below is divided as it was for them."""
         self._language, self._for_format_1 = language, for_format_1
         self._symbols: list[str] = []
         self._lines: list[str] = []  # As the backbone reads them.
         self._rows: list[scope.Row] = []
         self._lexer = IncrementalLexer(language, _Sizes(0, 0, 0, Nesting()), self._add_line)
-        self._others: dict[str, list[str]] = {}
+        self._others = others  # The latest last. Its owner may change it between requests.
         self._below: tuple[str, tuple[list[str], str, str]] = "", ([], "", "")
-        self._file: tuple[object, Rest] | None = None
-
-    def learn(self, key: str, text: str, dialect: Language | None = None) -> None:
-        self.forget(key)
-        found = file_symbols(text[:_LEARNED_CHARS], dialect or self._language)
-        self._others[key] = list(map(sys.intern, found[:_FILE_SYMBOLS]))
-        self._file = None
-
-    def forget(self, key: str) -> None:
-        if self._others.pop(key, None) is not None:
-            self._file = None
+        self._rests = Recent[Rest](2)
 
     def read(self, above: str, line: str, below: str) -> Cursor:
         """`above` is whole lines, and all line ends are LF."""
@@ -160,7 +174,8 @@ class Reader:
             current = [(pending[-1][0], "")]
 
         start = max(sizes.chars - WINDOW_CHARS, 0) // WINDOW_STEP_CHARS * WINDOW_STEP_CHARS
-        first, anchor, *_ = marks[bisect_right(marks, start, key=lambda mark: mark[1].chars) - 1][1]
+        offset, (first, anchor, *_) = marks[bisect_right(marks, start, key=lambda mark: mark[1].chars) - 1]
+        far_offset = marks[bisect_left(marks, offset - _FAR_CHARS, key=lambda mark: mark[0])][0]
         unsettled = symbols(pending)
         recent = above[settled_chars:]
         if not unsettled and len(recent) > _COMMENT_CHARS:  # A comment right above the line stays, if only its end.
@@ -171,7 +186,7 @@ class Reader:
         if below != self._below[0]:
             self._below = below, self._split_below(below)
         near, near_text, far = self._below[1]
-        rest = self._rest(first, anchor, far)
+        rest = self._rest(first, anchor, (above[far_offset:offset], far))
         nesting = (
             sizes.nesting.after(pending, self._language) if unsettled else sizes.nesting.before(current, self._language)
         )
@@ -183,6 +198,8 @@ class Reader:
             window=window,
             near_below=near_text,
             recent=above[-_RECENT_CHARS:] + line,
+            written=above[offset:],
+            unsettled=above[settled_chars:],
             begun=begun,
             in_markup=bool(pending) and pending[-1][0] == INNER_NEWLINE,
             opened=nesting.brackets,
@@ -213,15 +230,18 @@ class Reader:
                 return symbols(tokens), below[:offset], ""
             reach *= 4  # A long string or comment stands there.
 
-    def _rest(self, first: int, anchor: int, below: str) -> Rest:
+    def _rest(self, first: int, anchor: int, texts: tuple[str, str]) -> Rest:
         """The window starts at the line `first` and the symbol `anchor`."""
-        above = self._symbols[max(anchor - _FILE_SYMBOLS, 0) : anchor]
+        language, above = self._language, self._symbols[max(anchor - FILE_SYMBOLS, 0) : anchor]
+        others = [each for each in self._others if each.language.counted_as == language.counted_as][::-1]
         sample = "".join(self._lines[max(first - _STYLE_LINES, 0) : first])[-_STYLE_CHARS:]
-        if self._file is None or self._file[0] != (above, sample, below):
-            documents, room = [above, file_symbols(below, self._language)], _FILE_SYMBOLS
-            for other in reversed(self._others.values()):
-                documents.append(other[: max(room, 0)])
-                room -= len(other)
-            table, samples = count_occurrences(documents, self._language), (sample, below[: _STYLE_CHARS // 2])
-            self._file = (above, sample, below), Rest(self._language, table, brackets.unmatched(documents[1]), samples)
-        return self._file[1]
+
+        def count() -> Rest:
+            documents, room = [above, file_symbols(texts[1], language)], FILE_SYMBOLS
+            for other in others:
+                documents.append(other.symbols[: max(room, 0)])
+                room -= len(other.symbols)
+            table, samples = count_occurrences(documents, language), (sample, texts[1][: _STYLE_CHARS // 2])
+            return Rest(language, table, brackets.unmatched(documents[1]), samples, texts, others)
+
+        return self._rests.get((texts, sample, others, above), count)

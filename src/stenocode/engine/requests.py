@@ -8,7 +8,7 @@ from stenocode.engine import request_rows
 from stenocode.engine.engine import Candidate, Engine
 from stenocode.errors import StenoError
 
-FIELDS = ("task", "language", "line", "before", "after", "mode", "k")
+FIELDS = ("task", "language", "line", "before", "after", "mode", "k", "lines", "path")
 
 
 def _count(k: Any) -> Any:
@@ -25,18 +25,24 @@ def _plain(candidate: Candidate, with_doubts: bool) -> dict[str, Any]:
 def respond(engine: Engine, row: Mapping[str, Any]) -> list[dict[str, Any]]:
     given = request_rows.fields(row, FIELDS)
     language, before, after = given.get("language", "python"), given.get("before", ""), given.get("after", "")
-    count = {"k": _count(given["k"])} if "k" in given else {}
-    match given.get("task"):
-        case "expand" if "line" not in given:
-            raise StenoError("A row to expand has no `line`; give the line as it was typed.")
-        case "complete" | "suggest" as task if given.get("line"):
+    counts = {name: _count(given[name]) for name in ("k", "lines") if name in given}
+    k, path = counts.get("k"), given.get("path")
+    match task := given.get("task"):
+        case "expand" | "preview" if "line" not in given:
+            raise StenoError(f"A row to {task} has no `line`; give the line as it was typed.")
+        case "complete" | "suggest" if given.get("line"):
             raise StenoError(f"A row to {task} has a `line`; put the code up to the cursor in `before`.")
         case "expand":
-            found = engine.expand(given["line"], language, before, after, given.get("mode", "letters"), **count)
+            mode = given.get("mode", "letters")
+            found = engine.expand(given["line"], language, before, after, mode, 3 if k is None else k, path)
+        case "preview":
+            found = list(filter(None, [engine.preview(given["line"], language, before, after, path)]))
         case "complete":
-            found = engine.complete(before, language, after, **count)
+            found = engine.complete(before, language, after, 5 if k is None else k, path)
         case "suggest":
-            found = [suggestion] if (suggestion := engine.suggest(before, language, after)) else []
-        case other:
-            raise StenoError(f"`task` is {other!r}; choose expand, complete or suggest.")
-    return [_plain(candidate, with_doubts=given["task"] == "expand") for candidate in found]
+            found = list(
+                filter(None, [engine.suggest(before, language, after, lines=counts.get("lines", 1), path=path)])
+            )
+        case _:
+            raise StenoError(f"`task` is {task!r}; choose expand, preview, complete or suggest.")
+    return [_plain(candidate, with_doubts=task in ("expand", "preview")) for candidate in found]

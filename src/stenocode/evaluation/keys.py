@@ -5,9 +5,8 @@ from difflib import SequenceMatcher
 
 import polars as pl
 
-from stenocode.engine.engine import Engine
 from stenocode.evaluation import metrics
-from stenocode.evaluation.metrics import Figure, continues
+from stenocode.evaluation.metrics import Figure
 
 SURE = 0.8
 _ALTERNATIVES = 3
@@ -34,16 +33,6 @@ def with_costs(results: pl.DataFrame) -> pl.DataFrame:
     is_plain = (pl.col("typed") == pl.col("truth")) & (pl.col("rank") == 1)
     typed = pl.col("typed").str.strip_chars().str.len_chars().cast(pl.Int64) + 1  # The expand key stands in for Enter.
     return results.with_columns(keys=typed + repairs, repairs=repairs, looks=pl.when(is_plain).then(0).otherwise(steps))
-
-
-def read_along(engine: Engine, language: str, above: str, line: str, below: str) -> tuple[int, int]:
-    """The keys and looks of a typist who reads the suggestion after every key, and takes it if all of it is right."""
-    at, keys, looks = len(line) - len(line.lstrip()), 1, 0
-    while at < len(line):
-        offer = engine.suggest(above + line[:at], language, f"\n{below}")
-        at += len(offer.text) if offer and offer.text and continues(offer.text, line[at:]) else 1
-        keys, looks = keys + 1, looks + (offer is not None)
-    return keys, looks
 
 
 def saved(results: pl.DataFrame) -> dict[str, Figure]:

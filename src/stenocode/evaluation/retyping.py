@@ -20,16 +20,16 @@ from stenocode.datasets.code_lines import code_rows
 from stenocode.engine.engine import Engine
 from stenocode.engine.model import Model
 from stenocode.errors import StenoError
-from stenocode.evaluation import findings, keys, samples
+from stenocode.evaluation import findings, keys, metrics, readers, samples
 from stenocode.evaluation.findings import Findings
 from stenocode.evaluation.metrics import Figure
 from stenocode.evaluation.trials import Trial, answer, is_in_corpus, recounted
 from stenocode.languages import LANGUAGES
 
 TYPISTS = "careful", "hurried", "free_in_full", "letters", "shorthand"
-READER = "reader"  # Types no shorthand, and takes suggestions.
+READER, PREVIEWER = "reader", "previewer"
 _METHOD = "Lines that the last commits added were typed in their places. The model knew the code as it was before them."
-_READ = {"repository": pl.String, "path": pl.String, "language": pl.String, "truth": pl.String}
+_READ = {"repository": pl.String, "path": pl.String, "language": pl.String, "truth": pl.String, "typist": pl.String}
 
 
 @dataclass(frozen=True)
@@ -84,14 +84,20 @@ def _cases(id: str, lines: Sequence[AddedLine], tasks: Sequence[str], trial: Tri
             yield id, line.path, line.language, task, "", above, typed, line.row.text, below
 
 
-def _read_along(engine: Engine, id: str, lines: Sequence[AddedLine]) -> Iterator[tuple[object, ...]]:
-    for line in progress.track(lines, "Typing with suggestions") if lines else ():
-        costs = keys.read_along(engine, line.language, line.above, line.row.text.rstrip(), line.below)
-        yield id, line.path, line.language, line.row.text, *costs
+def _read_along(engine: Engine, id: str, lines: Sequence[AddedLine], trial: Trial) -> Iterator[tuple[object, ...]]:
+    for line in progress.track(lines, "Typing with suggestions and previews") if lines else ():
+        language, place = LANGUAGES[line.language], (id, line.path, line.language, line.row.text)
+        nearby = {word for row in code_rows(line.above, language) for word in row.words}
+        yield *place, READER, *readers.with_suggestions(engine, line)
+        yield (
+            *place,
+            PREVIEWER,
+            *readers.with_previews(engine, line, cases.knows(language, trial.words(line.language), nearby)),
+        )
 
 
 def measure(sources: Sequence[str], count: int, bundle: Path, sample: Sample, datasets: Path) -> Findings:
-    """The reader types `sample.suggestions` lines. The cases are left in `datasets`."""
+    """The two readers each type `sample.suggestions` lines. The cases are left in `datasets`."""
     if count > history.MOST_COMMITS:
         raise StenoError(f"--commits is {count:,}; the limit is {history.MOST_COMMITS:,}.")
     most, taken = max(sample.lines, sample.suggestions), set[tuple[str, str, str]]()
@@ -106,7 +112,7 @@ def measure(sources: Sequence[str], count: int, bundle: Path, sample: Sample, da
         trial = recounted(model, [] if each.files is None else documents.lex(each.files), rule, each.in_corpus)
         asked = pl.DataFrame(list(_cases(each.id, typed, sample.tasks, trial)), schema=cases.SCHEMA, orient="row")
         frames.append(answer(engine := Engine(trial.model), asked, f"Retyping {each.id}"))
-        read += _read_along(engine, each.id, suggested)
+        read += _read_along(engine, each.id, suggested, trial)
     results = pl.concat(frames)
     cases.write(datasets, results.select(list(cases.SCHEMA)), {})
     figures: dict[str, dict[str, dict[str, Figure]]] = {}
@@ -114,9 +120,13 @@ def measure(sources: Sequence[str], count: int, bundle: Path, sample: Sample, da
         "language", "task", maintain_order=True
     ):
         figures.setdefault(str(language), {})[str(task)] = keys.of_expansions(part)
-    along = pl.DataFrame(read, schema=_READ | dict.fromkeys(("keys", "looks"), pl.Int64), orient="row")
-    for (language,), part in along.group_by("language", maintain_order=True):
-        figures.setdefault(str(language), {})[READER] = keys.saved(part)
+    along = pl.DataFrame(
+        read, schema=_READ | {"keys": pl.Int64, "looks": pl.Int64, "untyped": pl.Boolean}, orient="row"
+    )
+    for (language, typist), part in along.group_by("language", "typist", maintain_order=True):
+        figures.setdefault(str(language), {})[str(typist)] = keys.saved(part) | {
+            "untyped": metrics.mean(part, pl.col("untyped"))
+        }
     return {
         "method": _METHOD + findings.SEEN * any(each.in_corpus for each in found),
         "commits": {each.id: each.commits for each in found},

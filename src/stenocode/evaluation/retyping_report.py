@@ -15,6 +15,7 @@ _MEASURES = {
     "accuracy": "Exact",
     "top3": "In the top 3",
     "wrong_and_sure": "Wrong and sure",
+    "untyped": "Taken whole",
     "looks_per_line": "Looks a line",
 }
 _HEADER = "Language", "Typist", "Lines", *_MEASURES.values()
@@ -29,6 +30,7 @@ _TYPISTS = {
     "shorthand_in_full": "Types everything, and still presses the expand key in shorthand mode",
     "free_in_full": "Types everything, and still presses the expand key in free mode",
     "reader": "Types no shorthand, reads the suggestion after every key, and takes it if all of it is right",
+    "previewer": "Types as the hurried one, reads the preview after every key, and takes it if that spares keys",
 }
 
 
@@ -56,6 +58,7 @@ def html(title: str, findings: Findings) -> str:
     rows = [[*labels, *(with_note(*cell) for cell in cells)] for labels, cells in _rows(findings)]
     present = {typist for typists in findings["figures"].values() for typist in typists}
     terms = f"Keys saved is what was typed less, minus repairs. A line is wrong and sure at probability {SURE} or more."
+    terms += " It is taken whole if no key was pressed but those that take an offer."
     return page(
         title,
         paragraph(f"{findings['method']} {_NOTE} {terms}"),

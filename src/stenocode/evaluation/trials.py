@@ -15,7 +15,7 @@ from stenocode.datasets import cases
 from stenocode.datasets.abbreviations import SetRule
 from stenocode.datasets.cases import LINE_TASKS, Sample, Words
 from stenocode.datasets.counting import personal_knowledge
-from stenocode.datasets.documents import LEAST_FILES, Document, grouped, hold_out
+from stenocode.datasets.documents import LEAST_FILES, Document, as_checkout, grouped, hold_out
 from stenocode.engine.engine import MAX_LINE_CHARS, Candidate, Engine, Switches
 from stenocode.engine.knowledge import OF_REPOSITORY, Knowledge, with_dialects
 from stenocode.engine.model import Model
@@ -89,7 +89,7 @@ class Trial:
         for index, (task, share) in enumerate(TIMED_TASKS.items()):
             document = longest[index % len(longest)]
             typed = cases.typing_down(document, task, round(requests * share) + 1, self.words(document.language))
-            del self.model.backbone.network.cached[1:]
+            self.model.backbone.cache.clear()
             results = answer(Engine(self.model, switches), typed, None)
             frames.append(results.with_columns(jump=pl.int_range(pl.len()) == 0))
         return pl.concat(frames)
@@ -127,4 +127,4 @@ def recounted(model: Model, seen: Sequence[Document], rule: SetRule, in_corpus: 
         personal_knowledge(base.knowledge[name], by_language.get(name, []), rule) for name in COUNTED
     )
     names = {language: set[str]().union(*(file.symbols for file in files)) for language, files in by_language.items()}
-    return Trial(replace(base, knowledge=knowledge), [], names)
+    return Trial(replace(base, knowledge=knowledge, checkout=as_checkout(seen)), [], names)

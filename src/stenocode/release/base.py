@@ -119,14 +119,14 @@ def count(files: Path, rule: SetRule, champion: Path | None, held_out_too: bool)
     return stages.run(BASE, "counts" if held_out_too else "trial counts", (files.name, rule, known), write)
 
 
-def evaluate(files: Path, backbone: Path, rankers: Path, trial_counts: Path) -> Path:
+def evaluate(files: Path, backbone: Path, rankers: Path, trial_counts: Path, recipe: Recipe) -> Path:
     def write(folder: Path) -> None:
         method = findings.BASE if stages.table(files, "by_family").to_series().all() else findings.BASE_FILES
         (seen, held_out), found = sides(files), findings.too_small(method)
         if seen and held_out:
             for part in parts:
                 bundle_files.lay(part, folder / "model")
-            trial = Trial(Model.load(folder / "model"), held_out)
+            trial = Trial(Model.load(folder / "model", backbone=recipe.backbone), held_out)
             found = findings.measure(method, [(trial, _SAMPLE)], _TIMED, stages.datasets_of(BASE))
         storage.write_json(folder / stages.FINDINGS, found)
 

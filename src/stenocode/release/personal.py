@@ -78,8 +78,8 @@ def assemble(name: str, snapshot: Snapshot, start: Path, counts: Path, figures: 
         tuned = {"fine_tuning": earlier["fine_tuning"]} if "fine_tuning" in earlier else {}
         history = lineage.describe(snapshot, abbreviations=asdict(rule), base=origin, **tuned)
         bundle_files.lay(start, folder, WEIGHTS, "repository*", "rankers")
-        if (rankers := Rankers.load(start / "rankers")).are_of_format_1:
-            rankers.refreshed(earlier).save(folder / "rankers")
+        if Rankers.load(start / "rankers").are_of_format_1:
+            Rankers.load().save(folder / "rankers")
         else:
             bundle_files.lay(start / "rankers", folder / "rankers")
         stages.finish(folder, name, figures, history, "repository", counts)

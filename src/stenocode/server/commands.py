@@ -41,7 +41,7 @@ class Commands:
                 caret = Point(press.start.row, max(0, press.start.column - press.skipped))
                 opening, place = indentation.opening(view.document, view.cell, caret, line, openers)
                 expanded = line[: opening.column]
-                if place and (last := view.document.place(view.cell, press.end)):
+                if place and (last := place if place.lead else view.document.place(view.cell, press.end)):
                     expanded = await self._expander.read(view, press, replace(place, below=last.below), mode)
                 opening = indentation.after_expansion(opening, view.document, view.cell, caret.row, expanded)
                 indent = opening.indent(expanded)

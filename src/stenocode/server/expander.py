@@ -82,10 +82,10 @@ class Expander:
             return typed
         with session.request("expand", view, press.start, place, model, place.sides(), explicit=True) as event:
             arguments = {"language": place.language.name, "before": place.above, "after": place.below}
-            arguments["mode"] = mode or session.options.mode
+            arguments["mode"], path = mode or session.options.mode, view.document.path
             try:
                 ran = await session.run(
-                    lambda: model.engine.expand(place.line, k=_ALTERNATIVES, **arguments), lambda: True
+                    lambda: model.engine.expand(place.line, k=_ALTERNATIVES, path=path, **arguments), lambda: True
                 )
             except StenoError as error:
                 self._screen.warn(f"Stenocode left the line as it is: {error}")

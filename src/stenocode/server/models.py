@@ -42,6 +42,8 @@ class Origin:
     names: tuple[str, ...]  # The models that could serve it, best first.
     is_ignored: bool
     layers: tuple[str, ...] = ()  # The local layers that could lie over that model, likewise.
+    checkout: Path | None = None  # Whose files suggestions may draw on.
+    path: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,8 @@ def _locate(path: Path | None, workspaces: list[Path]) -> Origin:
     folders = list(dict.fromkeys(folders))
     names = dict.fromkeys([*(local_models.name_for(folder, borrowing=True) for folder in folders), naming.BASE])
     ignored, layers = path is not None and is_ignored(path), tuple(map(local_layer.name_for, folders))
-    return Origin(folders[0] if folders else None, tuple(names), ignored, layers)
+    checkout = next(filter(None, map(local_layer.readable_tree, folders)), None)
+    return Origin(folders[0] if folders else None, tuple(names), ignored, layers, checkout, path)
 
 
 class Models:
@@ -71,10 +74,11 @@ class Models:
         self._worker = ThreadPoolExecutor(1, "engine")
         self._loading: dict[Key, tuple[object, asyncio.Future[Served | None]]] = {}
         self._pulls: dict[Path | None, tuple[float, subprocess.Popen[bytes]]] = {}
-        # These three belong to the worker.
+        # These belong to the worker.
         self._models: dict[Key, Served] = {}
         self._lessons: dict[str, tuple[Origin, dict[str, str]]] = {}
         self._closed: dict[str, None] = {}
+        self._checkouts: set[Path] = set()
 
     def run(self, work: Callable[[], T]) -> "asyncio.Future[T]":
         return asyncio.get_running_loop().run_in_executor(self._worker, work)
@@ -138,9 +142,11 @@ class Models:
         from stenocode.engine.engine import Engine
 
         engine = Engine(local_models.verified(folder), layer=layer and local_models.verified(layer))
+        for checkout in self._checkouts:
+            engine.add_checkout(checkout)
         for document, (origin, texts) in self._lessons.items():
             for language, text in texts.items() if key[0] in origin.names else ():
-                engine.learn(f"{language}:{document}", text, language)
+                engine.learn(f"{language}:{document}", text, language, origin.path)
         self._models[key] = Served(engine, _abbreviations(engine))
         return self._models[key]
 
@@ -149,13 +155,16 @@ class Models:
         self._closed.pop(key, None)
         if texts:
             self._lessons[key] = origin, texts
+        self._checkouts.update(checkouts := [origin.checkout] if origin.checkout else [])
         for (name, _), model in self._models.items():
+            for checkout in checkouts:
+                model.engine.add_checkout(checkout)
             model.abbreviations.update(_abbreviations(model.engine))  # The person may have pinned or banned a word.
             for language in earlier.keys() - texts.keys():
                 model.engine.forget(f"{language}:{key}")
             for language, text in texts.items() if name in origin.names else ():
                 if text != earlier.get(language):
-                    model.engine.learn(f"{language}:{key}", text, language)
+                    model.engine.learn(f"{language}:{key}", text, language, origin.path)
 
     def _close(self, key: str, remember: bool) -> None:
         if key not in self._lessons:

@@ -62,14 +62,15 @@ class Session:
             return None
         before, after = place.sides()
         with self.request("suggest", view, caret, place, model, (before, after), explicit) as event:
-            if place.around.inside or not (explicit or syntax.only_closers(place.rest)):
+            rest = place.rest.lstrip("\"'`") if place.around.inside else place.rest
+            if not (explicit or syntax.only_closers(rest)):
                 self._keeper.drop(event, "rule")
                 return None
             if not self._keeper.trigger(event):
                 return None
-            language = place.language
+            language, path = place.language.name, view.document.path
             ran = await self.run(
-                lambda: model.engine.suggest(before, language=language.name, after=after, threshold=0.0), is_fresh
+                lambda: model.engine.suggest(before, language=language, after=after, threshold=0.0, path=path), is_fresh
             )
             if ran is None or not is_fresh():
                 if ran:
@@ -102,7 +103,9 @@ class Session:
             if not word_lists.can_open(place):
                 self._keeper.drop(event, "rule")
                 return None
-            ran = await self.run(lambda: word_lists.find(model.engine, place, before, after), is_fresh)
+            ran = await self.run(
+                lambda: word_lists.find(model.engine, place, before, after, view.document.path), is_fresh
+            )
             found = [token for token in (ran[0].tokens if ran else []) if _is_safe("", token.text)]
             if ran:
                 self._keeper.result(event, found[0] if found else None, ran[1])

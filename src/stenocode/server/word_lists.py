@@ -1,6 +1,7 @@
 """What a completion list holds and replaces. Many editors take its first item on Enter, so that must be harmless."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stenocode.gates.gatekeeper import Scored
@@ -35,18 +36,19 @@ def can_open(place: Place) -> bool:
     return not (place.around.inside or place.head.endswith("..") or (tokens and tokens[-1][0] in (NUMBER, STRING)))
 
 
-def find(engine: "Engine", place: Place, before: str, after: str) -> WordList:
+def find(engine: "Engine", place: Place, before: str, after: str, path: Path | None) -> WordList:
     from stenocode.engine.decoders.completion import is_finished
 
     language = place.language
     word = word_before(place.line, place.column, language)
     whole = language.word.match(place.line, place.column - len(word))
     tail = whole[0][len(word) :] if whole else ""
-    found = engine.complete(before, language=language.name, after=after, k=_MOST)
-    tokens: list[Scored] = [token for token in found if token.text.startswith(word) and token.text != word]
+    found = engine.complete(before, language=language.name, after=after, k=4 * _MOST, path=path)
+    # Not those that match as shorthand, which an editor would put in place of a short new name.
+    tokens = list[Scored](token for token in found if token.text.startswith(word) and token.text != word)[:_MOST]
     if not word or tail:
         return WordList(word, tail, tokens, is_finished=False)
-    cursor, rivals = engine.cursor(before, language.name, after).in_field(), [token.text for token in tokens[:1]]
+    cursor, rivals = engine.cursor(before, language.name, after, path).in_field(), [token.text for token in tokens[:1]]
     return WordList(
         word, tail, tokens, is_finished(cursor, engine.knowledge(language.name), engine.model.rankers.mixer, rivals)
     )

@@ -1,6 +1,8 @@
 """The open files and notebooks, and the models that serve them."""
 
 import asyncio
+from collections.abc import Coroutine
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -58,6 +60,23 @@ class Workspace:
         for cell in document.cells:
             self.add(document, cell)
         self.focus(document)
+        self._start(self._prepare(document))
+
+    async def _prepare(self, document: OpenFile) -> None:
+        """Have the engine read the file and its checkout before the first key. The caret is not known yet."""
+        view = self.views.get(document.cells[-1].buffer.uri) if document.cells else None
+        with suppress(Exception):  # The first request meets the same fault, and reports it.
+            model = view and await self.model(view)
+            if not (view and model and document is self._focused):
+                return
+            if place := document.place(view.cell, Point(len(view.buffer.lines) - 1, 0)):
+                before, after = place.sides()
+                await self.models.run(lambda: model.engine.prepare(before, place.language.name, after, document.path))
+
+    def _start(self, work: Coroutine[None, None, None]) -> None:
+        task = asyncio.ensure_future(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
 
     def add(self, document: OpenFile, cell: Cell) -> None:
         self.views[cell.buffer.uri] = View(cell, document, Highlights(cell.buffer))
@@ -113,6 +132,4 @@ class Workspace:
             except Exception as error:
                 self._screen.warn(f"Stenocode could not find this file's model: {error}")
 
-        task = asyncio.ensure_future(load())
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        self._start(load())

@@ -1,6 +1,7 @@
-"""steno expand, complete, suggest and abbreviations: using a model from the shell."""
+"""steno expand, preview, complete, suggest and abbreviations: using a model from the shell."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from stenocode.engine.engine import Engine
 
 _MOST_BYTES = 32 * 10**6
+_OF_A_LINE = "expand", "preview"
 
 
 def _engine(arguments: argparse.Namespace) -> "Engine":
@@ -25,7 +27,8 @@ def _engine(arguments: argparse.Namespace) -> "Engine":
 
 
 def _language(arguments: argparse.Namespace) -> str:
-    guessed = languages.BY_EXTENSION.get(Path(getattr(arguments, "file", None) or "").suffix.lower())
+    name = getattr(arguments, "path", None) or getattr(arguments, "file", None) or ""
+    guessed = languages.BY_EXTENSION.get(Path(name).suffix.lower())
     return languages.named(arguments.language or (guessed.name if guessed else "python")).name
 
 
@@ -41,8 +44,10 @@ def _answer(arguments: argparse.Namespace) -> None:
 
     language, before = _language(arguments), (_read(arguments.file) if arguments.file else "") + arguments.before
     row = {"task": arguments.task, "language": language, "before": before, "after": arguments.after, "k": arguments.k}
-    if arguments.task == "expand":
-        row |= {"line": arguments.text, "mode": arguments.mode}
+    row |= {name: getattr(arguments, name, None) for name in ("mode", "lines")}
+    row["path"] = arguments.path and os.path.abspath(arguments.path)
+    if arguments.task in _OF_A_LINE:
+        row["line"] = arguments.text
     else:
         row["before"] += arguments.text
     found = respond(_engine(arguments), row)
@@ -72,6 +77,7 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
 def register(commands: Commands) -> None:
     for task, summary, text in (
         ("expand", "Expand an abbreviated line", "the line as typed"),
+        ("preview", "Expand the start of a line, and carry it on", "the line so far, typed freely"),
         ("complete", "Complete the word at the cursor", "the code up to the cursor"),
         ("suggest", "Suggest the rest of the line", "the code up to the cursor"),
     ):
@@ -79,13 +85,16 @@ def register(commands: Commands) -> None:
         parser.set_defaults(task=task)
         _add_model_options(parser)
         add = parser.add_argument
-        add("text", metavar="TEXT", nargs=None if task == "expand" else "?", default="", help=text)
+        add("text", metavar="TEXT", nargs=None if task in _OF_A_LINE else "?", default="", help=text)
         add("--file", metavar="PATH", help="a file with the code that comes first, or - for standard input")
         add("--before", default="", metavar="CODE", help="code that comes before TEXT")
         add("--after", default="", metavar="CODE", help="code that comes after it")
+        add("--path", metavar="PATH", help="the file being typed in, whose saved text is then not drawn on")
         add("-k", type=positive, metavar="N", help="list N candidates with their probabilities")
         if task == "expand":
             add("--mode", choices=("letters", "shorthand", "free"), default="letters", help="default: %(default)s")
+        if task == "suggest":
+            add("--lines", type=positive, metavar="N", help="run on for up to N lines (default: 1)")
 
     parser = command(commands, "abbreviations", "Print the words that a first letter stands for", _abbreviations)
     _add_model_options(parser)

@@ -11,13 +11,17 @@ import numpy as np
 
 from stenocode import settings, storage
 from stenocode.engine.backbone import tokenizer
-from stenocode.engine.backbone.network import Network, Node, Tree
+from stenocode.engine.backbone.cache import PASSAGE_PIECES, Cache, Pieces
+from stenocode.engine.backbone.network import Network
 from stenocode.engine.backbone.substitution import FILE, Substitution
+from stenocode.engine.backbone.tree import Node, Tree
+from stenocode.engine.backbone_text import without_secrets
 from stenocode.engine.counts.symbols import Indices
 from stenocode.engine.reader import Cursor
 from stenocode.languages import Language
 
 _NOT_IN_WORDS = string.punctuation + string.whitespace
+_REMEMBERED = 32
 
 
 class Backbone:
@@ -26,15 +30,25 @@ class Backbone:
         stored = storage.read_json(folder / "backbone.json")
         self.pieces: list[str] = stored["pieces"]
         self.network = Network(folder, stored["start"], stored["width"])
+        self.cache = Cache(self.network)
         self.substitution = Substitution.load(folder / FILE) if (folder / FILE).exists() else None
         self._tokenizer = tokenizer.load(folder)
         self._anchor = len(self.encode(["x"])[0])
         self._order = np.array(sorted(range(len(self.pieces)), key=self.pieces.__getitem__))
         self._sorted = sorted(self.pieces)
+        self._encoded: dict[str, Pieces] = {}
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         valid = [text if text.isascii() else text.encode(errors="replace").decode() for text in texts]
         return [encoding.ids for encoding in self._tokenizer.encode_batch_fast(valid, add_special_tokens=False)]
+
+    def encoded(self, text: str) -> Pieces:
+        """For a text that stays over many requests."""
+        if text not in self._encoded:
+            if len(self._encoded) >= _REMEMBERED:
+                self._encoded.clear()
+            self._encoded[text] = tuple(self.encode([text])[0])
+        return self._encoded[text]
 
     def encode_after_word(self, texts: Sequence[str]) -> list[list[int]]:
         """Texts that start with a space or punctuation, in the pieces that they have after a word."""
@@ -60,12 +74,15 @@ class Prompt:
     The root is the end of the last word, since the pieces up to there do not depend on what follows.
     """
 
-    def __init__(self, backbone: Backbone, cursor: Cursor, settled: str) -> None:
+    def __init__(self, backbone: Backbone, cursor: Cursor, settled: str, passages: Sequence[str] = ()) -> None:
         self.backbone = backbone
         substitution = backbone.substitution
-        self._masked = substitution.open(cursor.window, cursor.language.name) if substitution else None
-        self._window = self._masked.context if self._masked else cursor.window
+        window = without_secrets(cursor.window, cursor.language)
+        self._masked = substitution.open(window, cursor.language.name) if substitution else None
+        self._window = self._masked.context if self._masked else window
         self._head = (self._window + self._mask(settled)).rstrip(_NOT_IN_WORDS)
+        # A backbone that reads placeholders has never seen a passage's names.
+        self._passages = () if substitution else tuple(backbone.encoded(each)[:PASSAGE_PIECES] for each in passages)
 
     def _mask(self, line: str) -> str:
         return self._masked.line(line) if self._masked else line
@@ -74,12 +91,26 @@ class Prompt:
         return self._masked.restore(text) if self._masked else text
 
     @cached_property
+    def _parts(self) -> tuple[Pieces, list[int]]:
+        """The window's pieces, and the line's."""
+        backbone, above = self.backbone, self._window.rstrip(_NOT_IN_WORDS)
+        if not above:
+            first, *rest = backbone.encode([self._head])[0] or [backbone.network.start]
+            return (first,), rest
+        if not self._window.endswith("\n"):
+            return backbone.encoded(self._head), []
+        return backbone.encoded(above), backbone.encode_after_word([self._head[len(above) :]])[0]
+
+    @property
     def context(self) -> list[int]:
-        return self.backbone.encode([self._head])[0] or [self.backbone.network.start]
+        return [*self._parts[0], *self._parts[1]]
 
     @cached_property
     def tree(self) -> Tree:
-        return Tree(self.backbone.network, self.context)
+        return Tree(self.backbone.cache, *self._parts, self._passages)
+
+    def read(self) -> None:
+        self.tree.grow([], 0)
 
     def paths(self, lines: Sequence[str], unfinished: str = "") -> list[list[int]]:
         """From the root to the end of each line, and on through an unfinished word, which is never masked."""

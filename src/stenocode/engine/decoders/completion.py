@@ -8,6 +8,7 @@ import numpy as np
 from stenocode.engine import shortening
 from stenocode.engine.arrays import Floats
 from stenocode.engine.backbone.prompt import Backbone, Prompt, word_end
+from stenocode.engine.channel import FREE, SLIP, begun, flat
 from stenocode.engine.counts.mixture import (
     CELL_NAMES,
     FILE,
@@ -26,6 +27,7 @@ from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
 from stenocode.engine.ranking.features import Columns, Features
 from stenocode.engine.ranking.ranker import Ranker
 from stenocode.engine.reader import Cursor, ages
+from stenocode.engine.readings import Finder
 from stenocode.languages.tokens import COMMENT, STRING, WORD
 
 DRAFTED = 32
@@ -40,6 +42,8 @@ _LEAST_SHARE = -12.0
 _HOPELESS = -6.0  # Below the best rough score, a word is not worth the backbone's time.
 _BACKBONE_WEIGHT = 0.6
 _FINISHED = -3.0  # Against the best longer word, in log odds. Taking a finished word for a prefix does the more harm.
+_LEAST_SHORTHAND, _SHORTHAND_PRIOR, _FAIR_SHORTHAND = 2, -1.0, -6.0
+_MADE_UP, _TELLING = 0.25, 3
 _SHARES = tuple(f"share:{cell}" for cell in CELL_NAMES)
 
 
@@ -69,15 +73,22 @@ def is_finished(cursor: Cursor, knowledge: Knowledge, mixer: Mixer, rivals: list
 
 
 class Completion:
-    favoured: Mapping[str, float] = {}
-
     def __init__(
-        self, cursor: Cursor, knowledge: Knowledge, mixer: Mixer, back_up: bool = True, early_stopping: bool = True
+        self,
+        cursor: Cursor,
+        knowledge: Knowledge,
+        mixer: Mixer,
+        back_up: bool = True,
+        early_stopping: bool = True,
+        for_format_1: bool = False,
     ) -> None:
         self._cursor, self._knowledge, self._mixer = cursor, knowledge, mixer
         self._back_up, self._early_stopping = back_up, early_stopping
         self._tables = knowledge.scopes(cursor)
         self._stem, self._prefix = split_line(cursor)
+        self._may_be_short = len(flat(self._prefix)) >= _LEAST_SHORTHAND and not for_format_1
+        self._for_format_1, self._real = for_format_1, list[str]()
+        self.favoured: Mapping[str, float] = {}
         self._line = symbols(cursor.line[:-1] if self._prefix else cursor.line)
         self._above = [END_OF_LINE, *cursor.above, *self._line]
         codes = encode([*self._above, "word"], cursor.language)
@@ -97,7 +108,15 @@ class Completion:
             *self._cursor.mentions,
             *sorted(self._cursor.language.keywords if self._prefix else ()),
         ]
-        return list(filter(self._fits, dict.fromkeys(found)))
+        found = list(filter(self._fits, found))
+        if self._may_be_short:
+            on_line, finder = filter(is_word, self._line), Finder(self._cursor, self._knowledge, FREE)
+            short = finder.in_context(self._prefix, self._hashes, on_line).items()
+            found += [word for word, (_, way) in short if way != SLIP and len(word) > len(self._prefix)]
+        return list(dict.fromkeys(found))
+
+    def _chance_of_keys(self, word: str) -> float:
+        return 0 if word.startswith(self._prefix) else _SHORTHAND_PRIOR + begun(self._prefix, word)
 
     def _fits(self, word: str) -> bool:
         return len(word) > max(len(self._prefix), 1) and word.startswith(self._prefix)
@@ -143,7 +162,7 @@ class Completion:
         drafts = np.log(ranker.probabilities(features) + 1e-9)
         rows = [(words + added).index(word) for word in leaves]
         ends = np.array([word_end(leaf, language) for leaf in leaves.values()])
-        fits = ends + [leaf.log_probability for leaf in leaves.values()]
+        fits = ends + [leaf.log_probability + self._chance_of_keys(word) for word, leaf in leaves.items()]
         shares = np.maximum(fits - np.logaddexp.reduce(fits), _LEAST_SHARE)
         mixed = np.logaddexp(drafts[rows], shares)  # Either can be right about a word that the other cannot know.
         columns: Columns = {
@@ -153,15 +172,35 @@ class Completion:
             "mixed": mixed,
             "fit": np.maximum(fits, 2 * _LEAST_SHARE),
             "ending": ends,
-            "pieces": [len(leaf.slots) for leaf in leaves.values()],
+            "pieces": [leaf.depth for leaf in leaves.values()],
             "own": [word in search.finished for word in leaves],
             features.names: features.values[rows],
         }
-        return Scored(list(leaves), Features.of(len(leaves), columns))
+        judged = Features.of(len(leaves), columns)
+        if self._prefix and not self._for_format_1:
+            self._doubt_inventions(list(leaves), judged)
+        return Scored(list(leaves), judged)
+
+    def _doubt_inventions(self, words: list[str], known: Features) -> None:
+        """The backbone cannot know a repository's names. A made-up one does more harm than a real one that is wrong."""
+        is_made_up = (known["uncounted"] > 0) & (known["mentioned"] + known["standard_name"] + known["on_line"] == 0)
+        is_own = known["frequency:near"] + known["frequency:file"] + known["frequency:repository"] > 0
+        if (fits := is_own & (known["channel"] > _FAIR_SHORTHAND)).any():
+            self.favoured = {word: _MADE_UP for word, each in zip(words, is_made_up, strict=True) if each}
+            self._real = [word for word, each in zip(words, fits, strict=True) if each]
+
+    def real_first(self, chances: dict[str, float]) -> dict[str, float]:
+        """Once enough is typed to tell names apart, no made-up word comes before the best of the user's own."""
+        if len(self._prefix) < _TELLING or not self._real:
+            return chances
+        most = 0.99 * max(map(chances.__getitem__, self._real))
+        return {word: min(chance, most) if word in self.favoured else chance for word, chance in chances.items()}
 
     def scores(self, words: list[str]) -> tuple[Evidence, Floats]:
         evidence = gather(self._tables, self._hashes, identify(self._tables, words)[:, None])
-        return evidence, self._mixer.log_probabilities(evidence)[0] + _UNCOUNTED_PRIOR * evidence.new[0]
+        return evidence, self._mixer.log_probabilities(evidence)[0] + _UNCOUNTED_PRIOR * evidence.new[0] + np.array(
+            list(map(self._chance_of_keys, words)), np.float32
+        )
 
     def _features(self, words: list[str]) -> Features:
         evidence, scores = self.scores(words)
@@ -175,6 +214,9 @@ class Completion:
             "counts_rough": scores - self._mass + 1,
             "counts": scores,
             "uncounted": evidence.new[0],
+            "channel": list(map(self._chance_of_keys, words)),
+            "in_sight": [word in self._cursor.in_sight for word in words],
+            "standard_name": [word in self._cursor.language.standard_names for word in words],
             "recency": [bool(age) / math.log2(age + 2) for age in since],
             "on_line": [0 < age <= len(self._line) for age in since],
             "in_same_brackets": [word in self._in_brackets for word in words],

@@ -4,10 +4,11 @@ import re
 
 from stenocode.engine.brackets import CLOSER_OF
 from stenocode.languages import Language
-from stenocode.languages.tokens import COMMENT, NUMBER, SPACE, STRING, WORD
+from stenocode.languages.tokens import COMMENT, INNER_NEWLINE, NEWLINE, SPACE, STRING
 
 _REPEATS = re.compile(r"(\S.{1,30}?)\1\1")
-_ENDINGS = frozenset([")", "]", "}", ";", ":", ",", "++", "--", "%>%", "|>"])
+QUOTES = ("'", '"', "`")
+_IN_TEXT = re.compile(r"\w+|\\.?|\S")
 
 
 def is_closed(language: Language, literal: str) -> bool:
@@ -15,13 +16,25 @@ def is_closed(language: Language, literal: str) -> bool:
     return literal.endswith(("'", '"', "`")) and language.lex(literal + " ") == [(STRING, literal), (SPACE, " ")]
 
 
-def cuts(language: Language, line: str, text: str, rest: str) -> set[int]:
+def _in_text(token: str, start: int, rest: str) -> tuple[list[int], bool]:
+    """The ends of a string's or comment's words and signs from `start` on, and whether `rest` goes on from there."""
+    following, ends = _IN_TEXT.search(rest), list[int]()
+    for each in _IN_TEXT.finditer(token):
+        if following and each.start() >= start and each[0] == following[0]:
+            return ends, True
+        if each.end() > start and each[0] != "\\":
+            ends.append(each.end())
+    return ends, False
+
+
+def cuts(language: Language, line: str, text: str, rest: str, may_open: bool = False) -> set[int]:
     """The lengths to which `text` may be cut, when it is inserted between `line` and `rest`.
 
-    A cut follows a whole token and closes every bracket that the text opened, bar a brace that ends the line. The text
-    never closes what `rest` closes, nor repeats `rest` or itself.
+    A cut follows a whole token, or a whole word of the string or comment that the cursor is in. Unless it `may_open`
+    them, it closes every string and bracket that the text opened, bar a brace that ends a line. The text starts no
+    comment, never closes what `rest` closes, and repeats neither `rest` nor itself.
     """
-    if text[:1].isspace() and not line[-1:].strip():  # The user has typed the spacing they want.
+    if text[:1] in " \t" and line[-1:].isspace():  # The user has typed the spacing they want.
         return set()
     if repeated := _REPEATS.search(text):
         text = text[: repeated.end(1)]
@@ -29,21 +42,27 @@ def cuts(language: Language, line: str, text: str, rest: str) -> set[int]:
     waiting = following[0][1] if following and following[0][0] != COMMENT else ""
     outer: list[str] = []
     inner: list[str] = []
-    found, end = set(), -len(line)
+    found, end = set[int](), -len(line)
+    is_in_text = language.lex(f"{line} x")[-1][0] in (STRING, COMMENT)
     for kind, token in language.lex(line + text):
-        end += len(token)
-        stack = inner if end > 0 else outer
-        if end > 0 and (
-            kind == COMMENT or (kind == STRING and (waiting[:1] in ("'", '"', "`") or not is_closed(language, token)))
-        ):
-            break
+        start, end = end, end + len(token)
+        if end > 0 and kind in (STRING, COMMENT):
+            is_whole = kind == STRING and is_closed(language, token)
+            is_own = start < 0 and is_in_text
+            closes_twice = is_whole and (waiting[:1] in QUOTES or (is_own and token[-1] in rest))
+            inside = token.rstrip(token[-1]) if closes_twice else token
+            ends, repeats = _in_text(inside, -start, rest * is_own)
+            if is_own or (may_open and kind == STRING):
+                found.update(start + at for at in ends)
+            if closes_twice or repeats or not is_whole:
+                break
         if end > 0 and not inner and waiting and (token == waiting or token in CLOSER_OF.values() or token == ";"):
             break
         if token in CLOSER_OF:
-            stack.append(CLOSER_OF[token])
+            ends_line = token == "{" and not (inner or waiting) and text[max(end, 0) : end + 1] in ("", "\n")
+            (inner if end > 0 and not ends_line else outer).append(CLOSER_OF[token])
         elif token in CLOSER_OF.values() and (inner or outer) and (inner or outer).pop() != token and end > 0:
             break
-        opens_block = token == "{" and inner == ["}"] and not waiting and end == len(text)
-        if end > 0 and (opens_block or (not inner and (kind in (WORD, NUMBER, STRING) or token in _ENDINGS))):
+        if end > 0 and kind not in (SPACE, NEWLINE, INNER_NEWLINE) and (may_open or not inner):
             found.add(end)
     return found

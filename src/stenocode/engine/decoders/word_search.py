@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stenocode.engine.backbone.network import Node
 from stenocode.engine.backbone.prompt import Prompt, word_end
+from stenocode.engine.backbone.tree import Node
 from stenocode.engine.counts.symbols import Indices
 from stenocode.languages import Language
 

@@ -1,27 +1,17 @@
 """The places of an expanded line that may be wrong."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from itertools import accumulate
 
+from stenocode.engine.candidates import Doubt
 from stenocode.engine.expansion.lines import Reading
 from stenocode.engine.expansion.typed_line import TypedLine
 from stenocode.engine.expansion.word_beam import Slot
 
-_DOUBTFUL = 0.08  # The chance of being wrong from which a place is named.
+DOUBTFUL = 0.08  # The chance of being wrong from which a place is named.
 _NO_WORD = 0.02  # Weighs against the words' mistrust, since the fault may be a space or a sign.
-_ALTERNATIVES = 4
+ALTERNATIVES = 4
 _LEAST_CHANCE = 0.002
-
-
-@dataclass(frozen=True)
-class Doubt:
-    """`text` is the candidate's text from `start` to `end`. The alternatives to it come likeliest first."""
-
-    start: int
-    end: int
-    text: str
-    alternatives: tuple[str, ...]
 
 
 def _rivals(own: int, others: Iterable[tuple[int, float]]) -> dict[int, float]:
@@ -34,7 +24,7 @@ def _rivals(own: int, others: Iterable[tuple[int, float]]) -> dict[int, float]:
 
 
 def _likeliest(chances: Mapping[int, float]) -> list[int]:
-    return [at for at in sorted(chances, key=lambda at: -chances[at]) if chances[at] >= _LEAST_CHANCE][:_ALTERNATIVES]
+    return [at for at in sorted(chances, key=lambda at: -chances[at]) if chances[at] >= _LEAST_CHANCE][:ALTERNATIVES]
 
 
 def of(reading: Reading, chances: Mapping[Reading, float], line: TypedLine, slots: list[Slot]) -> list[Doubt]:
@@ -44,14 +34,14 @@ def of(reading: Reading, chances: Mapping[Reading, float], line: TypedLine, slot
     starts = list(accumulate(map(len, reading.pieces), initial=0))
     for number, (slot, index) in enumerate(zip(slots, reading.choice, strict=True)):
         rivals = _rivals(index, ((each.choice[number], chance) for each, chance in chances.items()))
-        if sum(rivals.values()) + unexplained * mistrust[number] / (sum(mistrust) + _NO_WORD) >= _DOUBTFUL:
+        if sum(rivals.values()) + unexplained * mistrust[number] / (sum(mistrust) + _NO_WORD) >= DOUBTFUL:
             words, piece = slot.words, line.piece_of[slot.position]
             weights = _rivals(index, [*rivals.items(), *enumerate((unexplained * slot.chances).tolist())])
             others = dict.fromkeys([*_likeliest(weights), *[0] * (index > 0)])  # The word as typed is always one.
             start = starts[piece] + reading.pieces[piece].index(words[index])
             found.append(Doubt(start, start + len(words[index]), words[index], tuple(words[at] for at in others)))
     rivals = _rivals(reading.ending, ((each.ending, chance) for each, chance in chances.items()))
-    if sum(rivals.values()) >= _DOUBTFUL:
+    if sum(rivals.values()) >= DOUBTFUL:
         tails, end = {each.ending: each.tail for each in sorted(chances, key=chances.__getitem__)}, starts[line.end]
         found.append(Doubt(end - len(reading.tail), end, reading.tail, tuple(tails[at] for at in _likeliest(rivals))))
     return sorted(found, key=lambda doubt: doubt.start)

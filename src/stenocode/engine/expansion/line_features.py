@@ -46,7 +46,7 @@ class LineFeatures:
         self._own, self._next = np.zeros((2, len(line.symbols), len(line.endings)), np.float32)
         for index, (ending, branch) in enumerate(zip(line.endings, line.ending_branches, strict=True)):
             stop = branch.start + len(ending.symbols) + 1
-            self._own[branch.start : stop, index], self._next[stop : branch.stop, index] = 1, 1
+            self._own[branch.start : stop, index], self._next[stop : branch.stop, index] = (not line.goes_on,) * 2
         self._first = min([*beam.positions[:1], line.typed])
 
     def rough(self, by_choice: Columns, by_ending: Columns, by_both: Columns) -> Floats:
@@ -164,5 +164,6 @@ class LineFeatures:
             "other_words": len(line.words) - len(self._beam.slots),
             "any_word": mode.shortens_any_word,
             "free": mode.is_free,
+            "goes_on": mode.goes_on,
             "personal": bool(line.tables[2].vocabulary),
         }

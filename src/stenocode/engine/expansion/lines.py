@@ -114,6 +114,8 @@ class Lines:
     def _can_parse(self, symbols: list[str], ending: int) -> bool:
         """With a last sign that stands after the cursor, or that a mode which adds none leaves to the typist."""
         line, cursor = self._line, self._cursor
+        if self._mode.goes_on:
+            return True
         if not ending and any(each.quote for each in line.endings) and not self._may_run_on():
             return False
         whole, signs = [*symbols[: line.own], *line.endings[ending].symbols], [f" {s}" for s in line.language.endings]
@@ -121,9 +123,10 @@ class Lines:
         fields = ([" (", *symbols[each.start : each.stop], " )"] for each in line.branches[1 : -len(line.endings)])
         if not all(grammar.can_parse(line.language, field, "(", " (") for field in fields):
             return False
-        return bool(cursor.begun) or any(
-            grammar.can_parse(line.language, whole + tail, self._bracket, self._previous) for tail in tails
-        )
+        return bool(cursor.begun) or any(self.is_possible(whole + tail) for tail in tails)
+
+    def is_possible(self, symbols: list[str]) -> bool:
+        return grammar.can_parse(self._line.language, symbols, self._bracket, self._previous)
 
     def _may_run_on(self) -> bool:
         """Whether the string in which the line stops may go on below."""

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from stenocode.engine.backbone.network import Tree
 from stenocode.engine.backbone.prompt import line_end
+from stenocode.engine.backbone.tree import Tree
 
 END = -1  # In a path: the end of the line.
 _FOLLOWING = 2  # Pieces after a difference that are scored again.

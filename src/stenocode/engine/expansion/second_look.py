@@ -71,7 +71,7 @@ class SecondLook:
         order = [at for at in order if self._readings[at].pieces[: self._start] == settled]
         paths = self._prompt.paths(["".join(self._readings[at].pieces[: self._stop]) for at in order])
         self._sizes |= dict(zip(order, map(len, paths), strict=True))
-        ends = [patches.END] * (self._stop == self._line.end)
+        ends = [patches.END] * (self._stop == self._line.end and not self._line.goes_on)
         found = patches.score(self._prompt.tree, [path + ends for path in paths], budget)
         self._fits |= {at: fit for at, fit in zip(order, found, strict=True) if fit is not None}
 

@@ -93,9 +93,8 @@ class Spacer:
     def _layouts(self, sequence: list[str]) -> list[Layout]:
         language = self._line.language
         hashes = gaps.contexts(self._above, sequence, language)
-        if sequence[(own := self._line.own) - 1 : own] == [
-            " {"
-        ]:  # Mostly a block's, and the next line is not its closer.
+        own = self._line.own
+        if sequence[own - 1 : own] == [" {"]:  # Mostly a block's, and the next line is not its closer.
             hashes[own - 1] = gaps.contexts(self._above, sequence[:own], language)[-1]
         widths = self._spacing.log_probabilities(self._tables, hashes, language)
         odds = np.clip(np.logaddexp(widths[:, 1], widths[:, 2]) - widths[:, 0], -_MOST_ODDS, _MOST_ODDS).tolist()

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from stenocode.engine import channel, shortening
-from stenocode.engine.backbone.network import Node
 from stenocode.engine.backbone.prompt import Prompt
+from stenocode.engine.backbone.tree import Node
 from stenocode.engine.channel import Mode
-from stenocode.engine.expansion.readings import Found
 from stenocode.engine.expansion.word_beam import best
+from stenocode.engine.readings import Found
 from stenocode.languages import Language
 
 _PIECES, _LEAST_CHANCE = 10, 1e-4  # Tried after each start of a word.

@@ -64,7 +64,8 @@ class TypedLine:
         code = [index for index, kind in enumerate(self._kinds) if kind not in (SPACE, COMMENT)]
         self.end = code[-1] + 1 if code else 0  # The piece before which an ending goes.
         self.comment = next((at for at in range(self.end, len(self.pieces)) if self._kinds[at] == COMMENT), None)
-        self.endings = endings.possible(cursor, self.symbols[: self.own]) if mode.is_free else [endings.NONE]
+        self.goes_on, may_lack_end = mode.goes_on, mode.is_free and not mode.goes_on
+        self.endings = endings.possible(cursor, self.symbols[: self.own]) if may_lack_end else [endings.NONE]
         for ending in self.endings:  # The first symbol below tells whether the statement goes on.
             self._add_branch([*ending.symbols, END_OF_LINE, *cursor.below[:1]])
         self.ending_branches = self.branches[-len(self.endings) :]

@@ -10,12 +10,12 @@ from stenocode.engine.channel import Fit, Mode
 from stenocode.engine.counts.mixture import Evidence, Mixer, identify
 from stenocode.engine.counts.symbols import Codes, Indices, encode
 from stenocode.engine.counts.tables import ABSENT
-from stenocode.engine.expansion.readings import Finder, Found
 from stenocode.engine.expansion.typed_line import TypedLine
 from stenocode.engine.expansion.word_features import Contest, WordFeatures, spelling
 from stenocode.engine.ranking.features import Features
 from stenocode.engine.ranking.ranker import LEADER_ODDS, Ranker
 from stenocode.engine.reader import Cursor
+from stenocode.engine.readings import Finder, Found
 
 Choice = tuple[int, ...]  # Per slot, the index of a word.
 Scores = NDArray[np.floating]
@@ -158,7 +158,11 @@ class WordBeam:
         line, position = self._line, self.positions[number]
         branch = line.branch_of(position)
         stop = min([branch.stop, position + 1 + _FOLLOWING, *self.positions[number + 1 : number + 2]])
-        ends = {line.symbols[each.start]: each.start for each in line.ending_branches} if stop == line.own else {}
+        ends = {
+            line.symbols[each.start]: each.start
+            for each in line.ending_branches
+            if stop == line.own and not line.goes_on
+        }
         if not (positions := [*range(position + 1, stop), *ends.values()]):
             return np.zeros(len(codes), np.float32)
         evidence = line.evidence(codes, positions, np.tile(line.ids[:, positions], len(codes))[..., None])

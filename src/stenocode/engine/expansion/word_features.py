@@ -12,10 +12,10 @@ from stenocode.engine.channel import Mode
 from stenocode.engine.counts.mixture import CELL_NAMES, FREQUENCIES, Evidence
 from stenocode.engine.counts.symbols import END_OF_LINE, VIEWS, is_word
 from stenocode.engine.counts.tables import ABSENT, Table
-from stenocode.engine.expansion.readings import Finder, Found
 from stenocode.engine.expansion.typed_line import TypedLine
 from stenocode.engine.ranking.features import Columns, Features
 from stenocode.engine.reader import Cursor, ages
+from stenocode.engine.readings import Finder, Found
 
 _KNOWN_PART_PRIOR = -4.0  # For a part of a new name that is a word somewhere,
 _LETTER_PRIOR = -2.0  # and per letter of one that is not.
@@ -57,6 +57,7 @@ class WordFeatures:
         self._whole_line: Columns = {
             "any_word": mode.shortens_any_word,
             "free": mode.is_free,
+            "goes_on": mode.goes_on,
             "personal": bool(line.tables[2].vocabulary),
             "has_corpus": bool(line.tables[3].vocabulary),
             "file_size": math.log1p(len(line.tables[1].vocabulary) + len(line.tables[0].vocabulary)),
@@ -113,7 +114,7 @@ class WordFeatures:
         branch = line.branch_of(position)
         before = contest.earlier[branch.start : position]
         previous = before[-1] if before else END_OF_LINE
-        following = line.symbols[position + 1] if position + 1 in branch else END_OF_LINE
+        following = line.symbols[position + 1] if position + 1 in branch else "word" if line.goes_on else END_OF_LINE
         bracket, keys = brackets.openers(brackets.unmatched(before))[-1:], channel.flat(typed)
         return {
             "typed_length": len(keys),

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stenocode.engine.arrays import Floats
-from stenocode.engine.backbone.network import Node
 from stenocode.engine.backbone.prompt import Backbone, Prompt, line_end
+from stenocode.engine.backbone.tree import Node
+from stenocode.engine.candidates import Doubt
 from stenocode.engine.counts.mixture import CELL_NAMES, FREQUENCIES, Evidence, Mixer, gather, identify
 from stenocode.engine.counts.symbols import (
     END_OF_LINE,
@@ -20,7 +21,6 @@ from stenocode.engine.counts.symbols import (
     sources,
     symbols,
 )
-from stenocode.engine.expansion.doubts import Doubt
 from stenocode.engine.expansion.spaces import log_beta
 from stenocode.engine.format_1.slots import Slot, make_slot, readings
 from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
@@ -121,7 +121,7 @@ class Expansion:
             fits = {index: leaf.log_probability + self._ending(leaf) for index, leaf in leaves.items()}
             scores = {index: 0.5 * drafts[index] + _BACKBONE_WEIGHT * fits[index] for index in leaves}
         top, fitted = max(scores.values()), np.array(list(fits.values()))
-        pieces = [len(leaf.slots) for leaf in leaves.values()]
+        pieces = [leaf.depth for leaf in leaves.values()]
         columns: Columns = {
             "rough": [score - top + _LEADER_ODDS for score in scores.values()],
             "draft": drafts[list(leaves)],

@@ -32,9 +32,10 @@ STAGES = {
     "word": Stage(2.5, examples.of_words),
     "line-draft": Stage(1.8, partial(examples.of_drafts, "line")),
     "complete-draft": Stage(2, partial(examples.of_drafts, "complete")),
+    "unit-draft": Stage(0.7, partial(examples.of_drafts, "unit")),
     "line": Stage(1, partial(examples.of_backbone, "line"), True),
     "complete": Stage(0.4, partial(examples.of_backbone, "complete"), True),
-    "suggest": Stage(0.15, examples.of_suggestions, True),
+    "unit": Stage(0.35, partial(examples.of_backbone, "unit"), True),
 }
 OF_BACKBONE = [name for name, stage in STAGES.items() if stage.needs_backbone]
 """The others hold for any backbone."""

@@ -3,13 +3,15 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from stenocode import progress
 from stenocode.datasets.abbreviations import SetRule, choose
 from stenocode.datasets.counting import at_most, base_knowledge, personal_knowledge, streams
-from stenocode.datasets.documents import Document, grouped, hold_out, shuffle_key
+from stenocode.datasets.documents import Document, as_checkout, grouped, hold_out, shuffle_key
 from stenocode.engine.counts.symbols import file_symbols, is_word
 from stenocode.engine.knowledge import OF_REPOSITORY, Knowledge
+from stenocode.engine.retrieval.checkout import Checkout
 from stenocode.languages import LANGUAGES
 from stenocode.training.rankers import edits
 from stenocode.training.rankers.edits import Edit
@@ -27,6 +29,11 @@ class Scene:
     known: frozenset[str]  # The names that the repository's counts hold.
     unseen: list[Document]
     edited: Sequence[Edit] = ()
+    seen: Sequence[Document] = ()
+
+    @cached_property
+    def checkout(self) -> Checkout:
+        return as_checkout(self.seen)
 
 
 @dataclass(frozen=True)
@@ -52,7 +59,7 @@ def _personal(base: Knowledge, seen: list[Document], unseen: list[Document], rul
     old = [replace(each.document, text=each.old_text) for each in edited]
     old = [replace(each, symbols=file_symbols(each.text, base.language)) for each in old]
     knowledge = personal_knowledge(base, old, rule)
-    return Scene(knowledge, frozenset(filter(is_word, knowledge.tables["repository"].vocabulary)), unseen, edited)
+    return Scene(knowledge, frozenset(filter(is_word, knowledge.tables["repository"].vocabulary)), unseen, edited, old)
 
 
 def make_scenes(documents: Sequence[Document], rule: SetRule) -> list[list[Scene]]:

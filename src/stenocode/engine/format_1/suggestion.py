@@ -4,22 +4,39 @@ import math
 
 import numpy as np
 
-from stenocode.engine.backbone.network import Node
 from stenocode.engine.backbone.prompt import Backbone, Prompt, line_end, word_end
+from stenocode.engine.backbone.tree import Node
 from stenocode.engine.counts.mixture import Mixer, line_evidence
 from stenocode.engine.counts.symbols import symbols
-from stenocode.engine.decoders.completion import split_line
-from stenocode.engine.decoders.counted_line import habitual
-from stenocode.engine.decoders.cuts import cuts
+from stenocode.engine.decoders.completion import in_code, split_line
+from stenocode.engine.decoders.cuts import cuts, is_closed
+from stenocode.engine.format_1.counted_line import habitual
 from stenocode.engine.knowledge import NOTHING, Knowledge, Scored
+from stenocode.engine.model import Model
 from stenocode.engine.ranking.features import Features
 from stenocode.engine.reader import Cursor
+from stenocode.languages.tokens import OPERATOR, STRING
 from stenocode.privacy.secrets import MARKER
 
 _PASSES = 9
 _PIECES = 32
 _GUESSED = 5  # Pieces copied from a like place in the context, and checked in the same pass.
 _HOPELESS = math.log(0.15)
+_CONFIDENT = 0.5
+_ENDINGS = frozenset([")", "]", "}", "{", ";", ":", ",", "++", "--", "%>%", "|>"])
+
+
+def suggest(cursor: Cursor, knowledge: Knowledge, model: Model, rest: str) -> tuple[str, float] | None:
+    """The longest cut that is likely, or else the likeliest."""
+    if not (in_code(cursor) or (cursor.line[-1][0] == STRING and is_closed(cursor.language, cursor.line[-1][1]))):
+        return None
+    scored, ranker = (
+        Suggestion(cursor, knowledge, model.rankers.mixer, model.backbone).decode(rest),
+        model.rankers.named["suggest"],
+    )
+    found = [(text, float(ranker.probabilities(scored.features.rows([at]))[0])) for at, text in enumerate(scored.texts)]
+    confident = [each for each in found if each[1] >= _CONFIDENT]
+    return confident[-1] if confident else max(found, key=lambda each: each[1], default=None)
 
 
 class Suggestion:
@@ -40,7 +57,7 @@ class Suggestion:
         own, counted = self._steps(self._greedy()), self._steps(habit_path)
         rows: dict[str, dict[str, float]] = {}
         for steps in (own, counted):
-            allowed = cuts(self._cursor.language, self._line, max(steps, key=len, default=""), rest)
+            allowed = self._cuts(max(steps, key=len, default=""), rest)
             for text, nodes in steps.items():
                 if len(text) in allowed and text not in rows:
                     chance = chances.get(len(text), 0) if habit.startswith(text) else 0
@@ -52,6 +69,14 @@ class Suggestion:
             return NOTHING
         values = np.array([list(rows[text].values()) for text in texts], np.float32)
         return Scored(texts, Features(tuple(rows[texts[0]]), values))
+
+    def _cuts(self, text: str, rest: str) -> set[int]:
+        """Only after a value or a sign that can end a line."""
+        if text[:1].isspace() and not self._line:
+            return set()
+        language = self._cursor.language
+        lasts = {end: language.lex(self._line + text[:end])[-1] for end in cuts(language, self._line, text, rest)}
+        return {end for end, (kind, token) in lasts.items() if kind != OPERATOR or token in _ENDINGS}
 
     def _greedy(self) -> list[int]:
         tree, options, mass = self._prompt.tree, [], 0.0
