@@ -51,7 +51,7 @@ def _milliseconds(call: Callable[[], object]) -> float:
     return (time.perf_counter() - started) * 1000
 
 
-def _summary(values: list[float]) -> dict[str, Any]:
+def summary(values: list[float]) -> dict[str, Any]:
     """The median with its 95% bootstrap interval, and the 95th percentile."""
     medians = np.median(np.random.default_rng(0).choice(values, (1000, len(values))), axis=1)
     low, high, median, p95 = *np.percentile(medians, [2.5, 97.5]).tolist(), *np.percentile(values, [50, 95]).tolist()
@@ -122,8 +122,8 @@ def latency(files: list[tuple[Path, str]]) -> dict[str, Any]:
                 added[kind] += [trip - own for trip, own in zip(times[kind], inside, strict=True)]
             for kind, values in times.items():
                 trips[kind] += values
-    figures = {f"{kind}, round trip": _summary(values) for kind, values in trips.items()}
-    return figures | {f"{kind}, over the engine": _summary(values) for kind, values in added.items()}
+    figures = {f"{kind}, round trip": summary(values) for kind, values in trips.items()}
+    return figures | {f"{kind}, over the engine": summary(values) for kind, values in added.items()}
 
 
 def ready(start: Callable[[], AbstractContextManager[Editor]], path: Path, text: str) -> dict[str, Any]:
@@ -134,7 +134,7 @@ def ready(start: Callable[[], AbstractContextManager[Editor]], path: Path, text:
         with start() as editor:
             _completion(editor, editor.open(path, text, _language(path).name))
             times.append((time.perf_counter() - started) * 1000)
-    return _summary(times)
+    return summary(times)
 
 
 def endurance(path: Path, text: str, edits: int) -> dict[str, Any]:
@@ -194,7 +194,7 @@ def measure(folders: list[Path], count: int, edits: int, peer: list[str]) -> dic
             with start() as editor:
                 for file in python:
                     _type_file(editor, *file, times, None)
-            figures[f"{name}: complete, round trip"] = _summary(times["complete"])
+            figures[f"{name}: complete, round trip"] = summary(times["complete"])
     return {"model": stenocode.load().version, "milliseconds": figures} | endurance(path, text, edits)
 
 

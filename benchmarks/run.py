@@ -48,7 +48,7 @@ def _take(files: Iterator[tuple[str, str]], lines: int) -> list[tuple[str, str]]
     return taken
 
 
-def _personalize(folder: Path, files: list[tuple[str, str]]) -> list[object]:
+def personalize(folder: Path, files: list[tuple[str, str]]) -> list[object]:
     for path, text in files:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text, encoding="utf-8")
@@ -98,7 +98,7 @@ def _benchmark(work: Path, sources: list[str], chosen: list[str]) -> None:
     for lines in _REPOSITORY_LINES:
         repo, files = work / f"lines-{lines}", _take(iter(others), lines)
         progress.say(f"A repository of {lines:,} lines")
-        personalized.append(_personalize(repo, files))
+        personalized.append(personalize(repo, files))
         if lines == _REPOSITORY_LINES[1]:
             compared = peers.compare(str(repo), 200)
             continue
