@@ -10,7 +10,6 @@ from stenocode.bundles.manifest import read_manifest
 from stenocode.corpus.build import build
 from stenocode.datasets import selection
 from stenocode.datasets.abbreviations import SetRule
-from stenocode.datasets.cases import Sample
 from stenocode.datasets.documents import is_held_out
 from stenocode.errors import TooLittleData
 from stenocode.registry import versions
@@ -40,7 +39,7 @@ def test_gradient_steps_never_see_a_held_out_file():
 
 
 def test_a_backbone_that_is_no_better_does_not_pass(model_home, repository, monkeypatch):
-    monkeypatch.setattr(fine_tuning, "_SAMPLE", Sample(20, 20, 0, ("letters",)))
+    monkeypatch.setattr("stenocode.evaluation.verdict._TYPED_LINES", 40)
     base = local_models.find()
     unchanged = Tuned(runs.weights_of(base), None, {})
     files, exported = (

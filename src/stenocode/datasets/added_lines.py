@@ -94,3 +94,13 @@ def of(commit: Commit) -> Iterator[AddedLine]:
         chosen = random.Random(f"{commit.id} {path}").sample(rows, min(len(rows), _PER_FILE))
         for row in sorted(chosen, key=lambda row: row.offset):
             yield AddedLine(commit.id, path, language, text, _trimmed(row), old_rows)
+
+
+def of_file(path: str, language: str, text: str) -> list[AddedLine]:
+    """Some lines in a row, as if a commit had added them to the file."""
+    rows = list(filter(_is_measured, code_rows(text, LANGUAGES[language])))
+    first = random.Random(path).randrange(max(len(rows) - _PER_FILE, 0) + 1)
+    if not (rows := rows[first : first + _PER_FILE]):
+        return []
+    old_rows = frozenset(range(text.count("\n", 0, rows[-1].offset) + 1, text.count("\n") + 1))
+    return [AddedLine("", path, language, text, _trimmed(row), old_rows) for row in rows]

@@ -38,6 +38,8 @@ class Habit:
     """How often a known word of 4 or more characters is shortened in each way."""
     is_hurried: bool = False
     """It then types known words in lower case, and leaves out spaces beside signs and the line's last closers."""
+    is_steady: bool = False
+    """It then shortens a word in the same way each time."""
 
     def type_line(self, tokens: Sequence[Token], language: Language, is_known: Callable[[str], bool], seed: str) -> str:
         return "".join(self.keys_for(tokens, language, is_known, seed))
@@ -51,7 +53,8 @@ class Habit:
         def word(text: str) -> str:
             if not (is_known(text) and parts(text)):
                 return text
-            short = rng.choices(list(self.ways), list(self.ways.values()))[0](text, rng) if len(text) > 3 else text
+            own = random.Random(text) if self.is_steady else rng
+            short = own.choices(list(self.ways), list(self.ways.values()))[0](text, own) if len(text) > 3 else text
             short = short.lower() if self.is_hurried else short
             return short if language.word.fullmatch(short) and short not in language.keywords else text
 

@@ -53,3 +53,8 @@ def of_expansions(results: pl.DataFrame) -> dict[str, Figure]:
         "lost_to_repairs": metrics.mean(costed, pl.col("repairs") / _FULL, _FULL),
         **saved(costed),
     }
+
+
+def gain(before: pl.DataFrame, after: pl.DataFrame) -> Figure:
+    """The change in the share of keys saved. Both frames hold the same lines in the same order."""
+    return metrics.mean(after.with_columns(spared=before["keys"] - after["keys"]), pl.col("spared") / _FULL, _FULL)

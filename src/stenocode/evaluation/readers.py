@@ -1,11 +1,14 @@
 """Simulated typists who look at what is offered after every key, and take it if all of it is right."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+import polars as pl
+
+from stenocode import progress
 from stenocode.datasets.added_lines import AddedLine
-from stenocode.datasets.habits import HABITS
+from stenocode.datasets.habits import HABITS, Habit
 from stenocode.engine.engine import Engine
 from stenocode.evaluation import keys
 from stenocode.evaluation.metrics import continues
@@ -30,25 +33,31 @@ def with_suggestions(engine: Engine, line: AddedLine) -> Costs:
     return Costs(count, looks, untyped)
 
 
-def with_previews(engine: Engine, line: AddedLine, is_known: Callable[[str], bool]) -> Costs:
-    """Types as the hurried typist does, takes a preview that spares more than one key, and ends on the expand key."""
-    text, above, below = line.row.text.rstrip(), line.above, line.below
-    meant = HABITS["hurried"].keys_for(line.row.tokens, LANGUAGES[line.language], is_known, line.row.text)
+def keys_left(
+    line: AddedLine, is_known: Callable[[str], bool], habit: Habit = HABITS["hurried"]
+) -> Callable[[int], str]:
+    """What a typist would type of the line, from a column on."""
+    meant = habit.keys_for(line.row.tokens, LANGUAGES[line.language], is_known, line.row.text)
     starts = list(accumulate((len(token) for _, token in line.row.tokens), initial=0))
 
     def left_after(size: int) -> str:
-        """The keys for the text from there on."""
         return "".join(
             own if start >= size else own[size - start :] * (end > size)
             for own, start, end in zip(meant, starts, starts[1:], strict=False)
-        )
+        ).rstrip()
 
+    return left_after
+
+
+def with_previews(engine: Engine, line: AddedLine, is_known: Callable[[str], bool]) -> Costs:
+    """Types as the hurried typist does, takes a preview that spares more than one key, and ends on the expand key."""
+    text, above, below, left_after = line.row.text.rstrip(), line.above, line.below, keys_left(line, is_known)
     typed = text[: len(text) - len(text.lstrip())]
-    left, count, looks, untyped = left_after(len(typed)).rstrip(), 1, 0, True
+    left, count, looks, untyped = left_after(len(typed)), 1, 0, True
     while left:
         offer = engine.preview(typed, line.language, above, below, path=line.path)
         count, looks = count + 1, looks + (offer is not None)
-        if offer and continues(offer.text, text) and len(later := left_after(len(offer.text)).rstrip()) < len(left) - 1:
+        if offer and continues(offer.text, text) and len(later := left_after(len(offer.text))) < len(left) - 1:
             typed, left = offer.text, later
         else:
             typed, left, untyped = typed + left[0], left[1:], False
@@ -56,3 +65,11 @@ def with_previews(engine: Engine, line: AddedLine, is_known: Callable[[str], boo
         found = [each.text for each in engine.expand(typed, line.language, above, below, "free", path=line.path)]
         count, looks = count + keys.repair(found[0], text, found.index(text) + 1 if text in found else 0), looks + 1
     return Costs(count, looks, untyped)
+
+
+def keys_of_reader(engine: Engine, lines: Sequence[AddedLine], description: str) -> pl.DataFrame:
+    rows = [
+        (line.commit, line.path, line.row.text, *with_suggestions(engine, line))
+        for line in progress.track(lines, description)
+    ]
+    return pl.DataFrame(rows, ["repository", "path", "truth", *Costs._fields], orient="row")

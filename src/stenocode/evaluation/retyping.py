@@ -33,7 +33,7 @@ _READ = {"repository": pl.String, "path": pl.String, "language": pl.String, "tru
 
 
 @dataclass(frozen=True)
-class _Repository:
+class Repository:
     id: str
     commits: int
     files: pl.DataFrame | None  # Before the commits.
@@ -45,7 +45,7 @@ def _order(line: AddedLine) -> tuple[int, int]:
     return documents.shuffle_key(line.commit, line.path), line.row.offset
 
 
-def _read(source: str, count: int, bundle: Path, most: int, taken: set[tuple[str, str, str]]) -> _Repository:
+def read_commits(source: str, count: int, bundle: Path, most: int, taken: set[tuple[str, str, str]]) -> Repository:
     """`taken` gains each commit's files, so that two sources with the same commits do not double the sample."""
     with history.opened(source, count) as past, progress.bar("Reading the commits", past.count) as advance:
         lineage, lines = read_manifest(bundle)["lineage"], dict[str, list[AddedLine]]()
@@ -62,10 +62,10 @@ def _read(source: str, count: int, bundle: Path, most: int, taken: set[tuple[str
             lines = {language: heapq.nsmallest(most, each, _order) for language, each in lines.items()}
             advance(1)
         files = None if past.before is None else selection.repository_files(past.before)
-        return _Repository(past.repository, past.count, files, any(is_in_corpus(each, bundle) for each in ends), lines)
+        return Repository(past.repository, past.count, files, any(is_in_corpus(each, bundle) for each in ends), lines)
 
 
-def _shares(repositories: Sequence[_Repository], count: int) -> list[list[AddedLine]]:
+def _shares(repositories: Sequence[Repository], count: int) -> list[list[AddedLine]]:
     """For each repository, its part of `count` lines in each language. They take turns."""
     shares: list[list[AddedLine]] = [[] for _ in repositories]
     for language in LANGUAGES:
@@ -101,7 +101,7 @@ def measure(sources: Sequence[str], count: int, bundle: Path, sample: Sample, da
     if count > history.MOST_COMMITS:
         raise StenoError(f"--commits is {count:,}; the limit is {history.MOST_COMMITS:,}.")
     most, taken = max(sample.lines, sample.suggestions), set[tuple[str, str, str]]()
-    found = [_read(source, count, bundle, most, taken) for source in dict.fromkeys(sources)]
+    found = [read_commits(source, count, bundle, most, taken) for source in dict.fromkeys(sources)]
     if not any(each.lines for each in found):
         raise StenoError("Those commits added no line of code; give a larger --commits.")
     model, rule = Model.load(bundle, refreshed=True), SetRule(**read_manifest(bundle)["lineage"]["abbreviations"])

@@ -89,7 +89,8 @@ class Trial:
         for index, (task, share) in enumerate(TIMED_TASKS.items()):
             document = longest[index % len(longest)]
             typed = cases.typing_down(document, task, round(requests * share) + 1, self.words(document.language))
-            self.model.backbone.cache.clear()
+            if self.model.backbone:
+                self.model.backbone.cache.clear()
             results = answer(Engine(self.model, switches), typed, None)
             frames.append(results.with_columns(jump=pl.int_range(pl.len()) == 0))
         return pl.concat(frames)

@@ -1,19 +1,22 @@
 """The one rule that decides whether a new version becomes the champion."""
 
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import polars as pl
 
+from stenocode.datasets import added_lines
 from stenocode.datasets.cases import Sample
+from stenocode.datasets.documents import shuffle_key
 from stenocode.engine.engine import Engine
 from stenocode.engine.model import Model
-from stenocode.evaluation import paired
+from stenocode.evaluation import keys, paired, readers
 from stenocode.evaluation.metrics import RECIPROCAL_RANK, Figure
 from stenocode.evaluation.trials import Trial, answer
 
 HELD, WORSE = "it is held", "it is worse"
 _TOLERANCE = 0.02  # Of MRR. The interval from a few files is too sure of itself, so a loss must also matter.
-_LEAST_CASES = 30
+_LEAST_CASES, _TYPED_LINES = 30, 160
 TOO_LITTLE = "there is too little code that neither model has learned from"
 
 
@@ -23,7 +26,10 @@ class Verdict:
     gain: Figure | None = None
     """In the mean reciprocal rank of expansions and completions, on the same cases."""
     must_gain: bool = False
-    """For a version that knows nothing new, such as a fine-tuned one: being no worse is then no reason to change."""
+    """For a version that knows nothing new, such as a fine-tuned one: being no worse is then no reason to change.
+
+    Its gain is in the share of keys saved, since a better backbone changes few ranks but carries suggestions further.
+    """
     loss: str | None = None
     """What the version lacks of the champion's code. No held-out file can show that, since it is gone too."""
 
@@ -46,14 +52,26 @@ class Verdict:
         if (gain := self.gain) is None:
             return self.method
         interval = f"{gain['low']:+.3f} to {gain['high']:+.3f}, n = {gain['n']:,}"
-        return f"held-out MRR changed by {gain['value']:+.3f} ({interval})"
+        measure = "the share of keys saved on held-out lines" if self.must_gain else "held-out MRR"
+        return f"{measure} changed by {gain['value']:+.3f} ({interval})"
 
 
-def judge(method: str, new: Trial, old: Model, sample: Sample, must_gain: bool = False) -> Verdict:
+def judge(method: str, new: Trial, old: Model, sample: Sample) -> Verdict:
     """Both answer the same lines and completions. Not suggestions, which two models cut at different places."""
     cases = [part.cases(replace(share, suggestions=0, with_below=True)) for part, share in new.shared(sample)]
     if sum(map(len, cases)) < _LEAST_CASES:
-        return Verdict(TOO_LITTLE, must_gain=must_gain)
+        return Verdict(TOO_LITTLE)
     before = answer(Engine(old), pl.concat(cases), "Measuring the champion")
     after = answer(Engine(new.model), pl.concat(cases), "Measuring the new version")
-    return Verdict(method, paired.gain(before, after, RECIPROCAL_RANK), must_gain)
+    return Verdict(method, paired.gain(before, after, RECIPROCAL_RANK))
+
+
+def judge_backbone(method: str, new: Trial, old: Model) -> Verdict:
+    """A typist who takes suggestions types the same lines with both."""
+    files = sorted(new.documents, key=lambda file: shuffle_key(file.path, "typed"))
+    drawn = (line for file in files for line in added_lines.of_file(file.path, file.language, file.text))
+    if len(lines := list(islice(drawn, _TYPED_LINES))) < _LEAST_CASES:
+        return Verdict(TOO_LITTLE, must_gain=True)
+    before = readers.keys_of_reader(Engine(old), lines, "Measuring the champion")
+    after = readers.keys_of_reader(Engine(new.model), lines, "Measuring the new version")
+    return Verdict(method, keys.gain(before, after), must_gain=True)

@@ -17,7 +17,7 @@ from stenocode.datasets.cases import Sample
 from stenocode.datasets.counting import at_most
 from stenocode.engine.model import Model, load_knowledge
 from stenocode.evaluation.trials import Trial, can_hold_out, is_in_corpus, personal_trial, without
-from stenocode.evaluation.verdict import TOO_LITTLE, Verdict, judge
+from stenocode.evaluation.verdict import TOO_LITTLE, Verdict, judge, judge_backbone
 from stenocode.release import base as base_stages
 from stenocode.release import stages
 
@@ -44,7 +44,7 @@ def personal(snapshot: Snapshot, files: Path, folder: Path, champion: Path, must
     )
     new, old = (personal_trial(Model.load(each), lexed, rule, in_corpus) for each in (folder, champion))
     method = "both were counted from the same 80% of the files, and tested on the rest"
-    return judge(method, new, old.model, _PERSONAL_SAMPLE, must_gain)
+    return judge_backbone(method, new, old.model) if must_gain else judge(method, new, old.model, _PERSONAL_SAMPLE)
 
 
 def _split_then(snapshot: Snapshot, history: dict[str, Any]) -> dict[str, str]:

@@ -9,7 +9,7 @@ from stenocode.bundles import bundle_files
 from stenocode.bundles.manifest import read_manifest, write_manifest
 from stenocode.corpus.snapshot import Snapshot
 from stenocode.datasets.abbreviations import SetRule
-from stenocode.datasets.cases import Sample
+from stenocode.engine.backbone.prompt import Backbone
 from stenocode.engine.model import Model
 from stenocode.evaluation import verdict
 from stenocode.evaluation.trials import is_in_corpus, personal_trial
@@ -17,8 +17,6 @@ from stenocode.evaluation.verdict import Verdict
 from stenocode.release import stages
 from stenocode.training.backbone.export import export_backbone
 from stenocode.training.backbone.runs import Tuned
-
-_SAMPLE = Sample(200, 300, 0, ("letters", "shorthand"))
 
 
 def build_for(name: str) -> str:
@@ -40,9 +38,9 @@ def export(build: str, untuned: Path, tuned: Tuned) -> Path:
 
 def judge(snapshot: Snapshot, files: Path, base: Path, exported: Path, rule: SetRule) -> Verdict:
     old = personal_trial(Model.load(base, refreshed=True), stages.lexed(files), rule, is_in_corpus(snapshot, base))
-    new = replace(old, model=replace(old.model, backbone=Model.load(exported).backbone))
+    new = replace(old, model=replace(old.model, backbone=Backbone(exported / "backbone")))
     method = "both backbones were tested on the files that fine-tuning never saw"
-    return verdict.judge(method, new, old.model, _SAMPLE, must_gain=True)
+    return verdict.judge_backbone(method, new, old.model)
 
 
 def describe(tuned: Tuned, judged: Verdict) -> dict[str, Any]:
