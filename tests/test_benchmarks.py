@@ -8,6 +8,7 @@ def test_every_benchmark_and_tool_finds_what_it_imports():
     names = [
         f"{folder}.{path.stem}" for folder in ("benchmarks", "tools") for path in (root / folder).glob("[a-z]*.py")
     ]
+    names.append("benchmarks.editors.__main__")
     done = subprocess.run(
         [sys.executable, "-c", f"import {', '.join(names)}"], cwd=root, capture_output=True, text=True
     )

@@ -5,13 +5,14 @@ const { readFileSync } = require("node:fs");
 const { isDeepStrictEqual } = require("node:util");
 const { chromium } = require("playwright-core");
 
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 120_000);
 const FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
 
 async function launch(address, project, options = {}) {
   const executablePath = process.env.CHROMIUM || execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
   const browser = await chromium.launch({ executablePath, args: FLAGS });
   const page = await browser.newPage({ viewport: { width: 1100, height: 1000 }, ...options });
-  page.setDefaultTimeout(120_000);
+  page.setDefaultTimeout(PATIENCE_MS);
   await page.route((url) => url.origin !== address, (route) => route.abort());
   await page.goto(`${address}/?folder=${encodeURIComponent(project)}`);
   return { browser, page };
@@ -37,7 +38,7 @@ function person(page) {
   };
   async function expect(what, read, wanted) {
     let found = await read();
-    for (let tries = 0; tries < 1200 && !isDeepStrictEqual(found, wanted); tries++) found = await page.waitForTimeout(100).then(read);
+    for (let tries = 0; tries < PATIENCE_MS / 100 && !isDeepStrictEqual(found, wanted); tries++) found = await page.waitForTimeout(100).then(read);
     assert.deepStrictEqual({ [what]: found }, { [what]: wanted });
     console.log(`ok: ${what}`);
   }
@@ -72,11 +73,23 @@ function person(page) {
     await bracket("(");
     await press("Backspace");
   }
-  return { type, bracket, press, texts, last, expect, show, open };
+  /** The preview or the choices. */
+  const beside = () =>
+    page.$$eval(".view-line span[class*=ced-]", (nodes) =>
+      nodes.map((node) => getComputedStyle(node, "::after").content).filter((text) => text[0] === '"').map((text) => JSON.parse(text).replaceAll("\u00a0", " ")).join("").trim(),
+    );
+  async function palette(title) {
+    await press("F1");
+    await type(`Stenocode: ${title}`, 5);
+    await page.locator(".quick-input-list .focused", { hasText: title }).waitFor();
+    await press("Enter");
+  }
+  return { type, bracket, press, texts, last, expect, show, open, beside, palette };
 }
 
 async function test(page, project, LINE, TYPED) {
-  const { type, bracket, press, texts, last, expect, show, open } = person(page);
+  const { type, bracket, press, texts, last, expect, show, open, beside, palette } = person(page);
+  const marks = () => page.locator(".squiggly-info").count();
   const ghost = async () => (await texts(".view-line [class*=ghost-text-decoration]")).join("");
   const listed = async () => (await texts(".suggest-widget.visible .monaco-list-row .label-name"))[0];
   async function startFunction() {
@@ -140,7 +153,49 @@ async function test(page, project, LINE, TYPED) {
   await expect("a list beside it", async () => Boolean(await listed()), true);
   await press("Tab");
   await expect("accepting", last(1), [`    ${LINE}`]);
-  await expect("highlight", async () => (await page.locator(".squiggly-hint").count()) >= 2, true);
+
+  await startFunction();
+  await type("ret s");
+  await expect("preview", beside, `→ ${LINE}`);
+  await press("Tab");
+  await type(";");
+  await expect("taking a preview", last(1), [`    ${LINE};`]);
+  await expect("its doubt", marks, 1);
+  await press(...Array(22).fill("ArrowLeft"), "Alt+k");
+  await expect("choices", beside, "ledger_total  [ledger_tally]");
+  await expect("choosing", last(1), ["    return self.ledger_tally(amount, currency);"]);
+  await expect("no mark", marks, 0);
+
+  await startFunction();
+  await page.keyboard.insertText("x = cfg + zq");
+  await press("Alt+i");
+  await expect("in place", last(1), ["    x = configure + zq"]);
+  await expect("marks", marks, 2);
+  await press("Alt+y");
+  await expect("confirming one", marks, 1);
+  await press("Home", "Alt+y");
+  await expect("confirming all", marks, 0);
+
+  await press("Control+End", "Control+Enter", "Shift+Home");
+  await type("with");
+  await expect("several lines", async () => (await ghost()).trim(), "ledger:");
+  await press("Control+ArrowDown");
+  await expect("taking a line", last(2), ["with ledger:", ""]);
+  await press("Control+ArrowDown");
+  await expect("and the next", last(2), ["    ledger.open()", ""]);
+  await press("Control+ArrowDown");
+  await expect("taking the rest", last(3), ["with ledger:", "    ledger.open()", "    ledger.close()"]);
+  await page.locator(".statusbar-item", { hasText: /\d+ keys saved/ }).waitFor();
+
+  await palette("Pause or Resume");
+  await page.locator(".statusbar-item", { hasText: "Stenocode is off" }).waitFor();
+  await startFunction();
+  await type("t 1");
+  await press("Alt+j");
+  await type("0");
+  await expect("keys while paused", last(1), ["    t 10"]);
+  await palette("Pause or Resume");
+  await page.locator(".statusbar-item", { hasText: "steno-base/" }).waitFor();
 
   await startFunction();
   await type("return self.ledger_total");
@@ -182,6 +237,11 @@ async function test(page, project, LINE, TYPED) {
   await type("x;");
   await expect("opening braces", last(3), ["if (amount) {", "    x;", "}"]);
   await enterAfter("x = amount", "amount");
+  // TypeScript's server is running, and has `CSS` for this.
+  await type("cS");
+  await listOpens("cS", "CSS");
+  await bracket("(");
+  await expect("shorthand under a list", last(1), ["cS()"]);
   await open("E.java");
   await enterAfter("x = null", "null");
   await open("f.R");
@@ -204,10 +264,7 @@ async function test(page, project, LINE, TYPED) {
   await expect("R Markdown", last(2), ["total <- ledger_total(amount)", ""]);
   await enterAfter("x <- tot", "total");
 
-  await press("F1");
-  await type("Stenocode: Restart Server");
-  await page.locator(".quick-input-list .focused", { hasText: "Restart Server" }).waitFor();
-  await press("Enter");
+  await palette("Restart Server");
   // The server records its open expansions as it stops.
   await expect("restarting", () => readFileSync(`${project}/../starts`, "utf8"), "started\nstarted\n");
   await page.locator(".statusbar-item", { hasText: "steno-base/" }).waitFor();
@@ -229,4 +286,4 @@ async function run(test) {
 }
 
 if (require.main === module) run(test);
-module.exports = { person, run };
+module.exports = { launch, person, run };

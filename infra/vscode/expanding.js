@@ -1,6 +1,7 @@
 // The expand and cycle keys. They take turns, and each line is read as it would have stood had every answer come at once.
 const vscode = require("vscode");
 const { Anchor, editsInTurn, inTurn, isTouched, linesOf, replace } = require("./edits");
+const { showChoices, where } = require("./offers");
 const { Opening, emptyIfLeftBlank, indentBelow, indentOf, layOut } = require("./opening");
 
 const answersInTurn = inTurn();
@@ -33,6 +34,7 @@ class Press {
         return own.length && edit.below ? [...own, ...edit.below()] : own;
       };
       if (!(await editsInTurn(() => replace(this.document, plan, isOwnStep)))) return;
+      edit.afterwards?.();
       for (const later of waiting) {
         const row = later.earlier.get(this) - edit.up;
         if (row >= 0) later.lines[row] = later.lines[row].replace(old, () => text);
@@ -102,20 +104,45 @@ function expandAbove(editor, request, mode) {
 function cycle(editor, request) {
   const { document } = editor;
   const lines = linesOf(document);
-  const answers = [...new Set(editor.selections.map(({ active }) => active.line))].map((row, index) => {
+  const answers = [...new Map(editor.selections.map(({ active }) => [active.line, active]))].map(([row, active], index) => {
     const exact = row > 0 && !lines[row].trim(); // The line above is meant, whatever is typed here next.
-    const [press, anchors] = [new Press(document, lines, exact ? row - 1 : row), []];
+    const [press, cursor, anchors] = [new Press(document, lines, exact ? row - 1 : row), new Anchor(document, active), []];
 
     async function ask() {
-      const { here } = press;
+      const here = exact || cursor.line.lineNumber !== press.start.line.lineNumber ? press.here : where(document, cursor.position);
+      cursor.release();
       const near = [here.position.line, Math.max(here.position.line - 1, 0)].map((at) => document.lineAt(at));
       for (const line of near) anchors.push(new Anchor(document, line.range.start.with({ character: indentOf(line.text).length })));
       const result = await request("stenocode/cycle", { ...here, exact });
       const up = result && here.position.line - result.range.start.line;
       if (result?.range.end.character !== (near[up]?.text.length ?? -1)) return undefined;
-      return { anchor: () => !anchors[up].isRemoved && anchors[up], old: near[up].text, text: result.newText, up };
+      const afterwards = () => showChoices(editor, anchors[up].line.lineNumber, result.choices, result.chosen);
+      return { anchor: () => !anchors[up].isRemoved && anchors[up], old: near[up].text, text: result.newText, up, afterwards };
     }
     return press.answer(ask, anchors, () => index === 0 || isTouched(document, press.version));
+  });
+  return Promise.all(answers);
+}
+
+/** What is typed before the answer comes is read with the line. */
+function expandInPlace(editor, request) {
+  const { document } = editor;
+  const lines = linesOf(document);
+  const answers = [...new Set(editor.selections.map(({ active }) => active.line))].map((row, index) => {
+    const press = new Press(document, lines, row);
+
+    async function ask() {
+      const [{ text: old, lineNumber }, { version }, { active }] = [press.start.line, document, editor.selection];
+      const result = await request("stenocode/expand", { ...(active.line === lineNumber ? where(document, active) : press.here), stay: true });
+      const afterwards = () => {
+        const cursor = new vscode.Position(lineNumber, result.cursor.character);
+        const isStill = !isTouched(document, version) && editor.selections.length === 1 && editor.selection.active.line === lineNumber;
+        const wasInside = old.slice(active.character).trim() && !result.newText.endsWith(old.slice(active.character));
+        if (isStill && wasInside) editor.selection = new vscode.Selection(cursor, cursor);
+      };
+      return result && { anchor: () => !press.start.isRemoved && press.start, old, text: result.newText, up: 0, afterwards };
+    }
+    return press.answer(ask, [], () => index === 0);
   });
   return Promise.all(answers);
 }
@@ -129,4 +156,4 @@ function saveAgain({ document, reason }) {
   });
 }
 
-module.exports = { cycle, expandAbove, saveAgain, trackCursors };
+module.exports = { cycle, expandAbove, expandInPlace, saveAgain, trackCursors };

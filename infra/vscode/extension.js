@@ -2,8 +2,11 @@
 const vscode = require("vscode");
 const { LanguageClient } = require("vscode-languageclient/node");
 const expanding = require("./expanding");
+const offers = require("./offers");
+const { Status, menu } = require("./status");
+const welcome = require("./welcome");
 
-const SETTINGS = ["mode", "suggestions", "completion", "highlight", "telemetry"];
+const SETTINGS = ["mode", "suggestions", "previews", "completion", "highlight", "delay", "languages", "learning", "telemetry"];
 const LANGUAGES = [
   ...["python", "java", "javascript", "javascriptreact", "typescript", "typescriptreact", "go", "r"],
   ...["rmd", "quarto", "rsweave", "vue", "svelte"],
@@ -16,29 +19,32 @@ const DOCUMENTS = [
 const CELLS = LANGUAGES.map((language) => ({ notebook: "*", language }));
 
 let client;
-let statusItem;
+let status;
+let state; // What is kept from one start to the next.
 let started; // Settles when the server runs, or has failed to.
-const statuses = new Map(); // By document URI.
 
 function settings() {
   const configuration = vscode.workspace.getConfiguration("stenocode");
   return Object.fromEntries(SETTINGS.map((name) => [name, configuration.get(name)]));
 }
 
-function showStatus() {
-  const document = vscode.window.activeTextEditor?.document;
-  const served = Boolean(document && vscode.languages.match([...DOCUMENTS, ...CELLS], document));
-  const running = Boolean(client?.isRunning());
-  const status = running && served ? statuses.get(document.uri.toString()) : undefined;
-  vscode.commands.executeCommand("setContext", "stenocode.active", served);
-  statusItem.text = status?.model ? `$(keyboard) ${status.model}` : `$(${status || !running ? "warning" : "keyboard"}) Stenocode`;
-  statusItem.tooltip = running ? (status?.message ?? `Stenocode: ${settings().mode} mode`) : "Stenocode is not running.";
-  served ? statusItem.show() : statusItem.hide();
+/** VS Code tells of no other provider, so this goes by the extensions that have started for the language. */
+function hasLanguageServer(language) {
+  const serves = ({ id, isActive, packageJSON: { activationEvents, categories } }) =>
+    isActive && id !== "stenocode.stenocode" && categories?.includes("Programming Languages") && activationEvents?.includes(`onLanguage:${language}`);
+  return vscode.extensions.all.some(serves);
+}
+
+/** What was asked for by hand, or continues a selected word of the list, goes the protocol's own way. */
+function provideInlineCompletionItems(document, position, context, token, next) {
+  const isPlain = context.triggerKind === vscode.InlineCompletionTriggerKind.Automatic && !context.selectedCompletionInfo;
+  return isPlain ? offers.suggestions(document, position, request) : next(document, position, context, token);
 }
 
 /** The server drops a request that typing has overtaken. VS Code would not ask again before the next word. */
 async function provideCompletionItem(document, position, context, token, next) {
   const version = document.version;
+  notify("stenocode/beside", { ...offers.where(document, position), isBeside: hasLanguageServer(document.languageId) });
   const list = await next(document, position, context, token);
   const editor = vscode.window.activeTextEditor;
   if (document.version !== version && !token.isCancellationRequested && editor?.document === document) {
@@ -50,28 +56,27 @@ async function provideCompletionItem(document, position, context, token, next) {
 }
 
 async function start() {
-  const command = vscode.workspace.getConfiguration("stenocode").get("path");
-  client = new LanguageClient(
-    "stenocode",
-    "Stenocode",
-    { command, args: ["lsp"] },
-    { documentSelector: [...DOCUMENTS, ...CELLS], initializationOptions: settings, middleware: { provideCompletionItem } },
-  );
-  client.onNotification("$/stenocode/status", (status) => {
-    statuses.set(status.uri, status);
-    showStatus();
+  const command = welcome.findCommand();
+  status.update({ isMissing: !command });
+  if (!command) return;
+  // The status bar's item shows the progress.
+  const middleware = { provideCompletionItem, provideInlineCompletionItems, handleWorkDoneProgress() {} };
+  const options = { documentSelector: [...DOCUMENTS, ...CELLS], initializationOptions: settings, middleware };
+  client = new LanguageClient("stenocode", "Stenocode", { command, args: ["lsp"] }, options);
+  client.onNotification("$/stenocode/status", (fields) => {
+    status.byUri.set(fields.uri, fields);
+    status.update();
+    if (fields.model && !fields.busy) welcome.offerTutorialOnce(state);
   });
-  client.onDidChangeState(showStatus);
-  started = client.start().catch(() => {
-    vscode.window.showErrorMessage(`Stenocode could not run "${command}"; install it, or set stenocode.path.`);
-  });
-  showStatus();
+  client.onNotification("$/stenocode/saved", ({ keys }) => status.update({ saved: keys }));
+  client.onDidChangeState(() => status.update({ isRunning: client.isRunning(), saved: 0 }));
+  started = client.start().catch(() => {}); // The client has said why.
   await started;
-  showStatus();
+  status.update({ isRunning: client.isRunning() });
 }
 
 async function stop() {
-  statuses.clear();
+  status.byUri.clear();
   await started;
   if (client?.isRunning()) await client.stop();
 }
@@ -84,7 +89,11 @@ async function restart() {
 /** A key that is pressed while the server starts gets its answer too. */
 async function request(method, params) {
   await started;
-  return client.isRunning() ? client.sendRequest(method, params) : null;
+  return client?.isRunning() ? client.sendRequest(method, params) : null;
+}
+
+function notify(method, params) {
+  if (client?.isRunning()) client.sendNotification(method, params);
 }
 
 function expandAbove(mode) {
@@ -97,44 +106,71 @@ async function expand(mode) {
   await expandAbove(mode);
 }
 
-function cycle() {
-  const editor = vscode.window.activeTextEditor;
-  return editor && expanding.cycle(editor, request);
+function inEditor(run) {
+  return () => vscode.window.activeTextEditor && run(vscode.window.activeTextEditor, request);
+}
+
+const cycle = inEditor(expanding.cycle);
+
+async function pause() {
+  offers.hide();
+  await request("workspace/executeCommand", { command: "stenocode.togglePause" });
+}
+
+function confirm() {
+  return request("workspace/executeCommand", { command: "stenocode.keepGuess", arguments: [welcome.here()] });
 }
 
 async function dismiss() {
   await vscode.commands.executeCommand("editor.action.inlineSuggest.hide");
-  await client.sendNotification("stenocode/dismissed", {});
+  offers.dismiss();
+  notify("stenocode/dismissed", {});
 }
 
 function configurationChanged(event) {
   if (event.affectsConfiguration("stenocode.path")) return restart();
-  if (event.affectsConfiguration("stenocode") && client?.isRunning()) {
-    client.sendNotification("workspace/didChangeConfiguration", { settings: { stenocode: settings() } });
-    showStatus();
-  }
+  if (event.affectsConfiguration("stenocode")) notify("workspace/didChangeConfiguration", { settings: { stenocode: settings() } });
+}
+
+function selectionChanged(event) {
+  expanding.trackCursors(event.textEditor);
+  if (event.textEditor === vscode.window.activeTextEditor && status.isActive) offers.moved(event, request, notify);
+}
+
+function editorChanged(editor) {
+  expanding.trackCursors(editor);
+  offers.hide();
+  status.update();
+  if (editor && status.isActive) notify("stenocode/cursor", welcome.here());
 }
 
 async function activate(context) {
-  statusItem = vscode.window.createStatusBarItem("stenocode.status", vscode.StatusBarAlignment.Right);
-  statusItem.name = "Stenocode";
-  statusItem.command = { title: "Settings", command: "workbench.action.openSettings", arguments: ["stenocode"] };
+  state = context.globalState;
+  status = new Status((document) => Boolean(vscode.languages.match([...DOCUMENTS, ...CELLS], document)));
   const commands = {
     expand: () => expand(),
     expandLetters: () => expand("letters"),
     expandShorthand: () => expand("shorthand"),
     expandAbove,
+    expandInPlace: inEditor(expanding.expandInPlace),
     cycle,
     // VS Code holds back the first call of a command that is in its palette, and keys would overtake that.
     cycleAtOnce: cycle,
+    expandInPlaceAtOnce: inEditor(expanding.expandInPlace),
+    takePreview: inEditor(offers.take),
+    tutorial: () => welcome.tutorial(request),
+    letters: () => welcome.letters(request),
+    confirm,
     dismiss,
+    menu,
+    pause,
     restart,
   };
   context.subscriptions.push(
-    statusItem,
-    vscode.window.onDidChangeActiveTextEditor(showStatus),
-    vscode.window.onDidChangeActiveTextEditor(expanding.trackCursors),
-    vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => expanding.trackCursors(textEditor)),
+    status.item,
+    vscode.window.onDidChangeActiveTextEditor(editorChanged),
+    vscode.window.onDidChangeTextEditorSelection(selectionChanged),
+    vscode.languages.onDidChangeDiagnostics(() => status.update()),
     vscode.workspace.onWillSaveTextDocument(expanding.saveAgain),
     vscode.workspace.onDidChangeConfiguration(configurationChanged),
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`stenocode.${name}`, run)),

@@ -25,6 +25,6 @@ def load(repo: str | os.PathLike[str] | None = None) -> "Engine":
 
     layout.protect()
     folder = repo and identity.folder_of(repo)
-    layer, bundle = local_layer.find(folder), local_models.verified(local_models.find(repo))
+    layer, bundle = local_layer.find(folder), local_models.verified(local_models.find(repo, starter_too=True))
     checkout = local_layer.readable_tree(folder) if folder else None
     return Engine(bundle, layer=layer and local_models.verified(layer), checkout=checkout)

@@ -33,7 +33,7 @@ _CONTENTS = {
     "locks": r"[\w.-]+\.lock",
     "mlruns": f"artifacts|{_DATABASE.format('mlflow')}",
     "models": rf"{_MODEL}|\.shared|\.local",
-    "preferences": r"(?P<language>[a-z]+)\.json",
+    "preferences": r"habits\.json|(?P<language>[a-z]+)\.json",
     "prefect": rf"(embedded|full)\.log|memo_store\.toml|migrated-by|storage|ui|{_DATABASE.format('prefect')}",
     "reports": r"(evaluation|experiments)-\d{8}-\d{6}-\d{6}|gates-(fit\.html|fit\.json|ab\.html)",
     "serve": rf"prefect\.json|prefect-login|webhook-secret|{_MODEL}\.log",

@@ -7,17 +7,22 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
 from stenocode import settings
+from stenocode.errors import StenoError
 
 _GRACE_SECONDS = 15
 
 
 def start(
-    module: Sequence[str], folder: Path, environment: Mapping[str, str], output: int, errors: IO[bytes] | None = None
+    module: Sequence[str],
+    folder: Path,
+    environment: Mapping[str, str],
+    output: int,
+    errors: IO[bytes] | int | None = None,
 ) -> "subprocess.Popen[bytes]":
     """Run a module in `folder`, away from the `.env` and `prefect.toml` of the user's repository."""
     return subprocess.Popen(
@@ -62,6 +67,24 @@ def end_with_parent(delay_seconds: float = 0) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+FAILED = "! "
+
+
+def run_chore(work: Callable[[Callable[[str], None]], None]) -> None:
+    """In a child of the language server, which reads a line for each step, and one that starts with FAILED."""
+    end_with_parent()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that what is half written is deleted.
+
+    def tell(message: str) -> None:
+        os.write(1, f"{' '.join(message.split())}\n".encode(errors="replace"))
+
+    try:
+        work(tell)
+    except (StenoError, OSError) as error:
+        tell(f"{FAILED}{error}")
+        sys.exit(1)
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -251,9 +251,16 @@ def test_a_missing_space_between_words_and_a_missing_bracket_come_back(engine, l
     assert read(engine, typed, language) == meant
 
 
-@pytest.mark.parametrize("line", ["format_amount(amount)", "returned = amount", "print(iface)", "index_of(entry_name)"])
+@pytest.mark.parametrize(
+    "line", ["format_amount(amount)", "returned = amount", "print(iface)", "index_of(entry_name)", "defrost()"]
+)
 def test_a_new_name_that_starts_like_a_keyword_stays_whole(engine, line):
     assert read(engine, line) == line
+
+
+def test_a_bracket_that_comes_back_is_closed(engine):
+    found = read(engine, "console.log amount", "javascript", k=10)
+    assert "console.log(amount);" in found and "console.log(amount" not in found
 
 
 def test_a_name_in_a_field_is_read_as_it_is_elsewhere_on_the_line(engine):

@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import pytest
 
-from stenocode.engine.backbone.network import Interrupted
 from stenocode.engine.backbone.prompt import Backbone
 from stenocode.engine.engine import Engine, Switches
 from stenocode.engine.idle import Turns
+from stenocode.engine.interruption import Interrupted, give_way, idle_options
 from stenocode.engine.model import Model
 from stenocode.training.backbone.export import export_backbone
 from tests import projects
@@ -31,7 +31,7 @@ def read(engine, monkeypatch):
     network, found = engine.model.backbone.network, []
     run = network.run
     monkeypatch.setattr(
-        network, "run", lambda pieces, *rest: found.extend(pieces * (not network.idle)) or run(pieces, *rest)
+        network, "run", lambda pieces, *rest: found.extend(pieces * (not idle_options())) or run(pieces, *rest)
     )
     monkeypatch.setattr("stenocode.engine.idle._MOST_SECONDS", 600)
     return found
@@ -57,13 +57,13 @@ def test_the_context_is_read_before_the_first_request(engine, read):
 
 
 def test_a_request_interrupts_idle_work_and_none_is_left_afterwards(engine, read):
-    network, started, ended = engine.model.backbone.network, threading.Event(), []
+    others, started, ended = set(threading.enumerate()), threading.Event(), []
 
     def endless():
         started.set()
         try:
             while True:
-                network.give_way()
+                give_way()
         except Interrupted:
             ended.append(True)
 
@@ -72,7 +72,7 @@ def test_a_request_interrupts_idle_work_and_none_is_left_afterwards(engine, read
     started.wait()
     assert engine.complete(TEXT + "x = self.") and ended
     engine.turns.wait()
-    assert network.idle is None
+    assert not any(thread.name == "steno-idle" and thread.is_alive() for thread in set(threading.enumerate()) - others)
 
 
 def test_nothing_cached_is_used_for_text_that_has_changed(engine, trained_home):
@@ -90,7 +90,7 @@ def test_nothing_cached_is_used_for_text_that_has_changed(engine, trained_home):
 def test_threads_get_the_answers_of_an_engine_that_works_alone(engine, trained_home, tiny_weights, tmp_path):
     export_backbone(tiny_weights, tmp_path, quantize=False)  # With int8, rounding could swap close candidates.
     alone, shared = (Engine(replace(engine.model, backbone=Backbone(tmp_path)), engine.switches) for _ in range(2))
-    shared.turns = Turns(shared.model.backbone.network, works_ahead=True)
+    shared.turns = Turns(works_ahead=True)
     befores = [TEXT[:cut].rpartition("\n")[0] + "\n" + LINE[:size] for cut in (500, 700) for size in range(8, 24)]
     with ThreadPoolExecutor(3) as pool:
         found = list(pool.map(lambda before: shared.suggest(before, threshold=0), befores))
@@ -102,3 +102,10 @@ def test_a_program_ends_cleanly_during_idle_work(model_home):
     script = f"import stenocode, time; e = stenocode.load(); e.prepare({TEXT * 20!r}[:60000]); time.sleep(0.02)"
     done = subprocess.run([sys.executable, "-"], input=script, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_twin_shares_the_bundle_and_not_the_open_files(engine):
+    engine.learn("other", "quokka_count = 1\n", "python")
+    twin = engine.twin()
+    assert twin.model.backbone is engine.model.backbone and twin.turns is engine.turns
+    assert ["quokka_count" in repr(each.complete("x = quok")) for each in (engine, twin)] == [True, False]

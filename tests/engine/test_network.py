@@ -9,8 +9,9 @@ from onnxruntime import RunOptions
 from safetensors.torch import save_file
 
 from stenocode.engine.backbone.cache import Cache
-from stenocode.engine.backbone.network import Interrupted, Network
+from stenocode.engine.backbone.network import Network
 from stenocode.engine.backbone.tree import Tree
+from stenocode.engine.interruption import Interrupted, idling
 from stenocode.errors import StenoError
 from stenocode.training.backbone.export import export_backbone
 
@@ -135,7 +136,7 @@ def test_whatever_came_before_a_tree_scores_as_on_an_empty_cache(exported, seed)
                 line = line[: rng.randint(0, len(line) + 3)] + rng.choices(range(4), k=rng.choice((1, 2, 2, 200)))
         paths = [rng.choices(range(4), k=rng.randrange(1, 25)) for _ in range(5)]
         if rng.random() < 0.4:
-            with pytest.MonkeyPatch.context() as patch, suppress(Interrupted), warm.network.idling(RunOptions(), 999):
+            with pytest.MonkeyPatch.context() as patch, suppress(Interrupted), idling(RunOptions(), 999):
                 patch.setattr(warm.network, "run", Stopping(warm.network, rng.randrange(4)))
                 Tree(warm, windows[at] + line, [], tuple(rng.sample(known, 3))).grow(paths, 1000)
         tree = Tree(warm, windows[at], line, passages)

@@ -93,12 +93,33 @@ def test_no_secret_is_offered(tiny, where, backbone):
         ("python", 'password = "Xk9vLq2mPz7w"\n', "print(xk9vl", "", "Lq2m"),
         ("r", "", 'message("suns', '")\npassword <- "sunshine"\n', "hine"),
         ("python", 'password = "kettle42x"\n' + "n = n + 1\n" * 300 + 'use("kettle42x")\n' * 3, 'use("k', "", "ettle"),
+        ("python", "", 'connect(password="Xk9vLq2mPz7w", user=X', "", "9vL"),
+        ("python", "", 'connect(password="Xk9vLq2mPz7w", note="X', "", "9vL"),
+        ("python", 'x = "kettle42"\n', "user=ket", '\npassword = "kettle42"\n', "tle42"),
+        ("python", 'password = "kettle42"\n' + 'x = "a kettle42 b"\n' * 3, 'x = "a ket', "", "tle42"),
     ],
-    ids=["as shorthand", "below a string", "used again"],
+    ids=["as shorthand", "below a string", "used again", "on the line", "copied", "named below", "inside a string"],
 )
 def test_no_secret_is_offered_by_a_way_round(engine, language, before, typed, after, secret):
-    found = [engine.suggest(before + typed, language, after, 0), engine.preview(typed, language, before, after)]
-    assert secret not in repr([found, engine.complete(before + typed, language, after)])
+    preview = engine.preview(typed, language, before, after)
+    assert secret not in repr(
+        [engine.suggest(before + typed, language, after, 0), engine.complete(before + typed, language, after)]
+    )
+    texts = [preview.text, *(text for doubt in preview.doubts for text in doubt.alternatives)] if preview else []
+    assert all(text.count(secret) <= typed.count(secret) and not text.startswith("Xk9") for text in texts)
+
+
+def test_a_long_string_is_not_cut_in_the_middle_of_its_secret(engine):
+    url = (
+        "postgresql+psycopg2://reporting_service_account:Xk9vLq2mPz7w@db.internal.example.com:5432/reporting?sslmode=on"
+    )
+    window = engine.cursor(f'DB = "{url}"\n', "python", "").window
+    assert "reporting_service_account" in window and "Xk9" not in window
+
+
+def test_the_line_after_a_brace_may_stand_under_it(engine):
+    before = "".join(f"func {name}() {{\n}}\n\n" for name in ("one", "two", "three", "four"))
+    assert engine.suggest(f"{before}func five() ", "go", lines=4).text.startswith("{\n}")
 
 
 def test_the_text_of_an_element_is_no_shorthand(engine):

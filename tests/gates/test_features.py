@@ -22,7 +22,7 @@ def test_the_server_computes_the_values_that_training_does(monkeypatch):
     seen = {}
 
     class Spy(Gate):
-        def triggers(self, values):
+        def triggers(self, values, shift):
             seen[event.session, event.seq] = values  # The filter's values are added to the same dictionary.
             return True
 

@@ -22,7 +22,7 @@ def shared(trained_home, tmp_path_factory):
     subprocess.run(["git", "init", "-q", root / "project"], check=True)
     with Editor(
         root / "project",
-        {"simulatedUser": "tester", "gates": "none"},
+        {"simulatedUser": "tester", "gates": "none", "mode": "letters"},
         {"STENO_HOME": str(root / "home")},
         command=COMMAND,
     ) as editor:

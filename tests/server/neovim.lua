@@ -3,13 +3,19 @@ local plugin, python, server, file, LINE, TYPED = unpack(arg)
 local editor = vim.fn.jobstart({ vim.v.progpath, '--clean', '--embed', '--headless', '-n', '-i', 'NONE' }, { rpc = true })
 
 local function lua(code, ...)
+  if vim.rpcrequest(editor, 'nvim_get_mode').mode == 'r' then -- A message waits for Enter, and so would this.
+    vim.rpcrequest(editor, 'nvim_input', '<CR>')
+    error(vim.rpcrequest(editor, 'nvim_exec2', 'messages', { output = true }).output)
+  end
   return vim.rpcrequest(editor, 'nvim_exec_lua', code, { ... })
 end
 
 local function keys(text)
   for _, key in ipairs(vim.fn.split(text, [[\(<[^>]*>\|.\)\zs]])) do
     vim.rpcrequest(editor, 'nvim_input', key)
-    lua('')
+    if not vim.rpcrequest(editor, 'nvim_get_mode').blocking then -- As after `F`.
+      lua('')
+    end
   end
 end
 
@@ -24,8 +30,12 @@ end
 
 local LAST_TWO = 'vim.api.nvim_buf_get_lines(0, -3, -1, true)'
 local CURRENT = 'vim.trim(vim.api.nvim_get_current_line())'
-local GHOST = [[vim.iter(vim.api.nvim_buf_get_extmarks(0, vim.api.nvim_create_namespace('nvim.lsp.inline_completion'), 0, -1, { details = true }))
-  :map(function(mark) return mark[4].virt_text[1][1] end):join('')]]
+local function shown(namespace)
+  return ([[vim.iter(vim.api.nvim_buf_get_extmarks(0, vim.api.nvim_create_namespace(%q), 0, -1, { details = true }))
+    :map(function(mark) return vim.list_extend({ mark[4].virt_text }, mark[4].virt_lines or {}) end):flatten()
+    :map(function(chunks) return vim.iter(chunks):map(function(chunk) return chunk[1] end):join('') end):join('\n')]]):format(namespace)
+end
+local GHOST, MARKS = shown('stenocode.offers'), 'vim.tbl_map(function(hint) return hint.message end, vim.diagnostic.get(0, { lnum = vim.fn.line(".") - 1 }))'
 local function start_function()
   keys('<Esc>Go<C-u><Esc>0Cdef total_g(self, amount, currency):<CR>')
 end
@@ -34,7 +44,7 @@ lua(
   [[local plugin, python, server, file = ...
   vim.opt.runtimepath:append(plugin)
   vim.cmd("imap <expr> <C-f> v:true ? 'mine' : ''")
-  require('stenocode').setup({ cmd = { python, server } })
+  require('stenocode').setup({ cmd = { python, server }, settings = { mode = 'letters' } })
   vim.cmd.edit(file)]],
   plugin,
   python,
@@ -69,7 +79,7 @@ keys('return self.ledger_')
 expect('suggestion', GHOST, 'total(amount, currency)')
 keys('to<C-f>') -- Before Neovim has asked again.
 expect('accepting', CURRENT, LINE)
-expect('highlight', 'vim.tbl_map(function(hint) return hint.message end, vim.diagnostic.get(0, { lnum = vim.fn.line(".") - 1 }))', { 'Type r for return.', 'Type s for self.' })
+expect('highlight', MARKS, { 'Type r for return.', 'Type s for self.' })
 
 start_function()
 keys('return self.ledger_')
@@ -98,6 +108,46 @@ keys('<C-x><C-o>')
 expect('completion', CURRENT, 'return self.ledger_total')
 keys('<Esc>hi<C-x><C-o><End>;')
 expect('completion inside a word', CURRENT, 'return self.ledger_total;')
+
+keys('<Esc>:Stenocode letters<CR>')
+expect('the set', '#vim.api.nvim_list_wins()', 2)
+lua([[vim.lsp.get_clients()[1]:notify('workspace/didChangeConfiguration', { settings = { stenocode = { mode = 'free' } } })]])
+start_function()
+keys('ret s')
+expect('preview', GHOST, '  → ' .. LINE)
+keys('<C-f>;')
+expect('taking a preview', CURRENT, LINE .. ';')
+expect('its doubt', MARKS, { 'ledger_total is a guess. It may be: ledger_tally' })
+keys('<Esc>Fgi<C-l>')
+expect('choices', shown('stenocode.choices'), '  ledger_total  ledger_tally')
+expect('choosing', CURRENT, 'return self.ledger_tally(amount, currency);')
+expect('no mark', MARKS, {})
+
+start_function()
+keys('ret s')
+expect('preview', GHOST, '  → ' .. LINE)
+vim.rpcrequest(editor, 'nvim_input', '_v2<C-f>')
+expect('letters that the preview lacks', CURRENT, 'ret s_v2mine')
+
+keys('<Esc>Go<C-u>f(x, l(a), b)<Esc>F(i<M-i>gth')
+expect('in place', CURRENT, 'f(x, length(a), b)')
+keys('<Esc>ox = cfg + zq<M-i>')
+expect('marks', '#' .. MARKS, 2)
+keys('<M-y>')
+expect('confirming', '#' .. MARKS, 1)
+
+keys('<Esc>owith')
+expect('several lines', GHOST, ' ledger:\n    ledger.open()\n    ledger.close()')
+keys('<M-e><M-e>')
+expect('taking a line', LAST_TWO, { 'with ledger:', '    ledger.open()' })
+keys('<C-f>')
+expect('taking the rest', LAST_TWO, { '    ledger.open()', '    ledger.close()' })
+expect('the count', [[require('stenocode').status():match(', %d+ keys saved$') ~= nil]], true)
+
+keys('<Esc>:Stenocode pause<CR>')
+expect('pausing', [[require('stenocode').status():match('^Stenocode is off') ~= nil]], true)
+keys('Go<C-u>t 1<C-j><C-f>')
+expect('keys while paused', LAST_TWO, { 't 1', 'mine' })
 
 keys('<Esc>')
 lua('vim.lsp.get_clients()[1]:stop()')

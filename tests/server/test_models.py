@@ -6,18 +6,8 @@ import time
 from stenocode.bundles import local_models, naming
 from stenocode.server.client import Editor
 from stenocode.server.models import _locate
-from tests.server.samples import OPENING, PYTHON, TYPED
+from tests.server.samples import PYTHON
 from tests.server.scripted import COMMAND
-
-
-def test_without_a_model_it_says_how_to_get_one_and_takes_up_the_first(model_home, project):
-    (model_home / "models").rename(model_home / "later")
-    with Editor(project) as editor:
-        tab = editor.open(project / "a.py", PYTHON + OPENING + TYPED)
-        assert tab.complete() == [] and tab.suggest() is None
-        assert len(editor.messages) == 1 and "steno personalize" in editor.messages[0]
-        (model_home / "later").rename(model_home / "models")
-        assert "amount" in editor.open(project / "b.py", PYTHON + "amo").complete()
 
 
 def test_subfolders_and_worktrees_have_the_checkouts_model(project, tmp_path):
@@ -25,7 +15,11 @@ def test_subfolders_and_worktrees_have_the_checkouts_model(project, tmp_path):
     subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
     subprocess.run([*git, "worktree", "add", "-q", tmp_path / "tree"], check=True)
     for path in (project / "a" / "new" / "b.py", tmp_path / "tree" / "b.py", None):
-        assert _locate(path, [path.parent if path else project]).names == (local_models.name_for(project), naming.BASE)
+        assert _locate(path, [path.parent if path else project]).names == (
+            local_models.name_for(project),
+            naming.BASE,
+            naming.STARTER,
+        )
     assert local_models.name_for(tmp_path / "plain") in _locate(tmp_path / "plain" / "sub" / "b.py", []).names
 
 
@@ -90,9 +84,9 @@ def test_a_teams_champion_is_pulled_in_the_background(model_home, project, tmp_p
     subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path)
     with Editor(project, env={"STENO_HOME": str(tmp_path / "laptop")}, command=COMMAND) as editor:
         tab, deadline = editor.open(project / "a.py", PYTHON + "amo"), time.monotonic() + 180
-        while not tab.complete() and time.monotonic() < deadline:
+        while tab.complete() and tab.status["model"] == "counts only" and time.monotonic() < deadline:
             time.sleep(0.2)
-        assert "amount" in tab.complete()
+        assert "amount" in tab.complete() and tab.status["model"] == "steno-base/1"
 
 
 def test_a_registry_that_never_answers_changes_nothing(model_home, project):

@@ -37,7 +37,13 @@ def test_typing_in_neovim(model_home, project):
     command = ["nvim", "--clean", "-l", HERE / "neovim.lua", PLUGIN, *COMMAND, project / "a.py", LINE, TYPED]
     ran = subprocess.run(command, capture_output=True, text=True, timeout=240, stdin=subprocess.DEVNULL)
     assert ran.returncode == 0, ran.stderr
-    assert [event["outcome"] for event in events(model_home, "expand")] == ["repaired", "kept", "kept"]
+    assert [event["outcome"] for event in events(model_home, "expand")] == [
+        "repaired",
+        "kept",
+        "kept",
+        "repaired",
+        "kept",
+    ]
     assert {"accepted", "partly_accepted", "cancelled"} <= {event["outcome"] for event in events(model_home, "suggest")}
 
 

@@ -11,5 +11,5 @@ TYPED, READINGS = "x=f(a", ["x = f(a)", "x = f(a()", "x=f(a"]
     [("x = f(a)", True), ("x = f(a).b  # c", True), ("x = f(a()", False), (TYPED, False), ("x = f(a", False)],
 )
 def test_a_line_that_lost_what_free_typing_added_was_repaired(final, is_kept):
-    line = ExpandedLine(None, None, named("python"), 0, TYPED, READINGS, 0, final, applied=READINGS[0])
+    line = ExpandedLine(None, 0, final, None, named("python"), TYPED, READINGS, 0, applied=READINGS[0])
     assert (line.repairs() is None) == is_kept

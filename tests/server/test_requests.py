@@ -59,7 +59,7 @@ def test_answers_are_the_real_engines_in_every_language(model_home, project):
             tab.type(head)
             words = [token.text for token in engine.complete(above + head, language, k=40)]
             assert tab.complete() == [word for word in words if word.startswith("am")][:10]
-            assert tab.suggest(explicit=True) == engine.suggest(above + head, language, threshold=0).text
+            assert tab.suggest(explicit=True) == engine.suggest(above + head, language, threshold=0, lines=5).text
             for mode in ("letters", "shorthand"):
                 tab.edit(len(above), len(tab.text), typed)
                 assert tab.expand(mode) == engine.expand(typed, language, above, mode=mode)[0].text
@@ -68,7 +68,7 @@ def test_answers_are_the_real_engines_in_every_language(model_home, project):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_positions_with_crlf_emoji_and_form_feeds(model_home, project, encoding):
     head = ("# a\fb\u2028c 😀\n\f\n" + PYTHON + OPENING).replace("\n", "\r\n")
-    with Editor(project, encoding=encoding, command=COMMAND) as editor:
+    with Editor(project, {"mode": "letters"}, encoding=encoding, command=COMMAND) as editor:
         assert editor.capabilities["positionEncoding"] == encoding
         tab = editor.open(project / "a.py", head)
         editor.server.until(lambda: tab.status)
@@ -124,9 +124,9 @@ def test_suggestions_respect_strings_comments_and_closers(editor, root):
     tab.edit(tab.cursor, tab.cursor, "()")  # One key, in an editor that closes brackets.
     tab.move(len(tab.text) - 1)
     assert tab.suggest() == "amount, currency"
-    for opener in ("# ", '"""\n'):
+    for opener, offer in (("# ", "unlikely"), ('"""\n', "total(amount, currency)")):
         tab = editor.open(root / "a.py", PYTHON + OPENING + opener + "return self.ledger_")
-        assert tab.suggest(explicit=True) == "unlikely" and tab.complete() == []
+        assert tab.suggest(explicit=True) == offer and tab.complete() == []
 
 
 def test_a_string_goes_on_as_in_the_checkout_and_its_closed_quote_is_left(model_home, tmp_path):

@@ -3,25 +3,15 @@ import os
 import re
 import shlex
 import shutil
-import signal
 import subprocess
-from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
+from benchmarks.code_server import EXTENSION, code_server
 from tests.server import late
 from tests.server.samples import LINE, PYTHON, TYPED, events
 from tests.server.scripted import COMMAND
 
-EXTENSION = Path(__file__).parents[2] / "infra" / "vscode"
-SETTINGS = {
-    "workbench.startupEditor": "none",
-    "workbench.secondarySideBar.defaultVisibility": "hidden",
-    "chat.disableAIFeatures": True,
-    "git.enabled": False,
-    "extensions.ignoreRecommendations": True,
-}
 # For each file: its text, the keys, and what they must give. A name made from `q` tells all that the model was shown.
 REPLAYS = {
     "a.py": (
@@ -48,45 +38,6 @@ REPLAYS = {
     ),
 }
 needs_code_server = pytest.mark.skipif("CODE_SERVER" not in os.environ, reason="run infra/vscode/test.sh")
-
-
-@contextmanager
-def code_server(folder, script):
-    """Yield the address of a code-server on loopback whose packaged extension runs that shell script as its server."""
-    folder.mkdir()
-    (steno := folder / "steno").write_text(f"#!/bin/sh\n{script}\n")
-    steno.chmod(0o700)
-    settings = SETTINGS | {"stenocode.path": str(steno)}
-    program = Path(os.environ["CODE_SERVER"])
-    for scope in ("User", "Machine"):
-        (folder / "data" / scope).mkdir(parents=True)
-        (folder / "data" / scope / "settings.json").write_text(json.dumps(settings))
-    # Its launcher runs the first `node` on PATH, and under an older one no extension activates.
-    env = os.environ | {"PATH": f"{program.parent}{os.pathsep}{os.environ['PATH']}", "EXTENSIONS_GALLERY": "{}"}
-    command = [
-        program,
-        "--config",
-        folder / "config.yaml",
-        "--user-data-dir",
-        folder / "data",
-        "--extensions-dir",
-        folder / "extensions",
-    ]
-    subprocess.run([*command, "--install-extension", EXTENSION / "stenocode.vsix"], env=env, check=True)
-    command += [
-        "--auth",
-        "none",
-        "--bind-addr",
-        "127.0.0.1:0",
-        "--disable-telemetry",
-        "--disable-update-check",
-        "--disable-workspace-trust",
-    ]
-    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True, start_new_session=True) as server:
-        try:
-            yield next(found[0] for line in server.stdout if (found := re.search(r"http://127\.0\.0\.1:\d+", line)))
-        finally:
-            os.killpg(server.pid, signal.SIGTERM)
 
 
 @needs_code_server

@@ -57,9 +57,11 @@ def names() -> list[str]:
     return sorted(folder.name for folder in layout.entries(_root()) if (folder / "champion").exists())
 
 
-def find(repo: str | os.PathLike[str] | None = None) -> Path:
+def find(repo: str | os.PathLike[str] | None = None, starter_too: bool = False) -> Path:
     """The repository's champion, or else the base champion."""
     if found := (repo is not None and current(name_for(folder_of(repo), borrowing=True))) or current(naming.BASE):
+        return found
+    if starter_too and (found := current(naming.STARTER)):
         return found
     raise StenoError(
         "There is no model yet; run `steno personalize SOURCE` or `steno train SOURCE`, "
@@ -100,6 +102,8 @@ def publish(name: str, version: str | int, folder: Path, origin: str = "") -> Pa
         for path in set(folders) - {target, *kept}:
             storage.remove(path, ignore_errors=True)
         drop_unshared(pool())
+    if name == naming.BASE and current(naming.STARTER):
+        remove(naming.STARTER)
     return target
 
 

@@ -15,6 +15,7 @@ from stenocode.repos import git, identity, spellings
 from stenocode.repos.identity import Location
 
 BASE = "steno-base"
+STARTER = ".local/starter"  # A base that an editor has built for itself. No registry has it.
 GATES = "steno-gates"
 PERSONAL = "steno-repo-"
 FILE = "repository.json"

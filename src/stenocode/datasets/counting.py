@@ -1,6 +1,7 @@
 """From lexed files to a language's counts and abbreviation set."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 from stenocode.datasets.abbreviations import SetRule, choose
@@ -8,7 +9,7 @@ from stenocode.datasets.documents import Document, shuffle_key
 from stenocode.engine.counts import gaps
 from stenocode.engine.counts.symbols import shaper
 from stenocode.engine.counts.tables import Table, count_files, from_keys
-from stenocode.engine.knowledge import Knowledge
+from stenocode.engine.knowledge import OF_REPOSITORY, Knowledge
 from stenocode.languages import LANGUAGES, Language
 
 # Entries cost 12 bytes each. These limits keep an editor's memory bounded, whatever the size of the code.
@@ -54,6 +55,11 @@ def base_knowledge(projects: Projects, language: Language, rule: SetRule, famili
     return Knowledge(language, words, _tables("corpus", projects, language, _CORPUS_ENTRIES))
 
 
+def first_counts(documents: Sequence[Document], language: Language) -> Table:
+    """The table of a repository that matters most."""
+    return count_files(streams([documents]), language, _REPOSITORY_ENTRIES)
+
+
 def personal_knowledge(
     base: Knowledge, documents: Sequence[Document], rule: SetRule, familiar: Sequence[str] = ()
 ) -> Knowledge:
@@ -66,3 +72,8 @@ def personal_knowledge(
     tables = base.tables | _tables("repository", [documents], base.language, _REPOSITORY_ENTRIES)
     tables["repository-gaps"] = _gaps(at_most(documents, _GAP_SYMBOLS))
     return Knowledge(base.language, words or list(known[: rule.most]), tables)
+
+
+def own_part(knowledge: Knowledge) -> Knowledge:
+    """Without what the base has."""
+    return replace(knowledge, tables={name: each for name, each in knowledge.tables.items() if name in OF_REPOSITORY})

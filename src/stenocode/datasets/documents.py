@@ -33,12 +33,12 @@ def shuffle_key(*parts: str) -> int:
     return zlib.crc32("\0".join(parts).encode(errors="replace")) * 0x9E3779B1 % 2**32
 
 
+def lexed(repository: str, path: str, language: str, text: str) -> Document:
+    return Document(repository, path, language, text, list(map(sys.intern, file_symbols(text, LANGUAGES[language]))))
+
+
 def lex(files: pl.DataFrame) -> list[Document]:
-    rows = files.select("repository", "path", "language", "text").iter_rows()
-    return [
-        Document(repository, path, language, text, list(map(sys.intern, file_symbols(text, LANGUAGES[language]))))
-        for repository, path, language, text in rows
-    ]
+    return [lexed(*row) for row in files.select("repository", "path", "language", "text").iter_rows()]
 
 
 def is_held_out(path: str) -> bool:

@@ -9,6 +9,7 @@ from stenocode.errors import TooLittleData
 _PROJECT_BYTES = 8 * 10**6  # Per repository and language, so that none fills the base's counts,
 _LANGUAGE_BYTES = 120 * 10**6  # and per language, which bounds the memory of training.
 _REPOSITORY_BYTES = 200 * 10**6
+TESTS = r"(?:^|/)(?:idle_)?tests?/"
 _LEAST_FAMILIES = 4
 _FEWEST_HELD_OUT_LINES = 100
 
@@ -43,7 +44,7 @@ def base_files(snapshot: Snapshot) -> pl.DataFrame:
 def starter_files(snapshot: Snapshot) -> pl.DataFrame:
     """Python's own tests are most of its standard library, and not every machine has them."""
     files = base_files(snapshot)
-    return files.filter(~pl.col("path").str.contains(r"(?:^|/)(?:idle_)?tests?/"))
+    return files.filter(~pl.col("path").str.contains(TESTS))
 
 
 def repository_files(snapshot: Snapshot) -> pl.DataFrame:

@@ -12,12 +12,10 @@ from stenocode.engine.decoders.judge import Judge
 from stenocode.engine.expansion import rivals
 from stenocode.engine.expansion.decoder import Expansion
 from stenocode.engine.format_1 import expansion as format_1
+from stenocode.engine.interruption import give_way
 from stenocode.engine.knowledge import Knowledge
-from stenocode.engine.model import Model
 from stenocode.engine.open_files import OpenFile
-from stenocode.engine.places import (
-    Place,
-)
+from stenocode.engine.places import Place
 from stenocode.engine.reader import Cursor, Reader
 from stenocode.engine.recent import Recent
 from stenocode.engine.retrieval.checkout import Checkouts
@@ -31,12 +29,15 @@ _READERS, _PLACES, _LISTS = 4, 3, 8
 
 
 class Answers:
-    def __init__(self, model: Model, knowledge: Callable[[str], Knowledge], judge: Judge, checkouts: Checkouts) -> None:
-        self._model, self._knowledge, self.judge, self._checkouts = model, knowledge, judge, checkouts
-        self.is_of_format_1 = model.rankers.are_of_format_1
+    def __init__(self, judge: Judge, knowledge: Callable[[str], Knowledge], checkouts: Checkouts) -> None:
+        self.judge, self._knowledge, self._checkouts = judge, knowledge, checkouts
         self._others: dict[str, OpenFile] = {}
         self._readers, self._outlooks = Recent[Reader](_READERS), Recent[tuple[Outlook, Preview]](_PLACES)
         self._lists = Recent[list[Candidate]](_LISTS)
+
+    @property
+    def is_of_format_1(self) -> bool:
+        return self.judge.model.rankers.are_of_format_1
 
     def set_open_file(self, key: str, file: OpenFile | None) -> None:
         if self._others.pop(key, None) or file:
@@ -48,27 +49,28 @@ class Answers:
         self._lists.clear()
 
     def read(self, place: Place, line: str) -> Cursor:
-        self._model.backbone.network.give_way()
+        give_way()
         reader = self._readers.get(
-            (place.language, place.path), lambda: Reader(place.language, self.is_of_format_1, self._others.values())
+            (place.language, place.path, self.is_of_format_1),
+            lambda: Reader(place.language, self.is_of_format_1, self._others.values()),
         )
         return reader.read(place.above, line, place.below)
 
     def outlook(self, place: Place, line: str) -> tuple[Outlook, Preview]:
-        indent = indentation.of(line)
+        indent, knowledge = indentation.of(line), self._knowledge(place.language.name)
 
         def make() -> tuple[Outlook, Preview]:
-            model = replace(self._model, checkout=self._checkouts.of(place.path) or self._model.checkout)
-            setting = Setting(self.read(place, indent), self._knowledge(place.language.name), model, place.path)
+            model = replace(self.judge.model, checkout=self._checkouts.of(place.path) or self.judge.model.checkout)
+            setting = Setting(self.read(place, indent), knowledge, model, place.path)
             outlook = Outlook(setting, self.judge)
             return outlook, Preview(outlook, lambda start: self.expansions(place, start, UNDER_WAY))
 
-        return self._outlooks.get((indent, self.judge.switches, place), make)
+        return self._outlooks.get((indent, self.judge.switches, knowledge.habits, place), make)
 
     def refresh(self, place: Place) -> None:
         """Take in what has changed on disk."""
         checkout = self._checkouts.of(place.path)
-        if checkout and checkout.refresh(place.language, self._model.backbone.network.give_way):
+        if checkout and checkout.refresh(place.language):
             self._outlooks.clear()
 
     def read_window(self, place: Place, line: str | None = None) -> None:
@@ -87,7 +89,7 @@ class Answers:
             if not in_code(cursor := self.read(place, line).in_field()):
                 return []
             options = self.judge.switches.prefix_generation, self.judge.switches.early_stopping, self.is_of_format_1
-            decoder = Completion(cursor, self._knowledge(place.language.name), self._model.rankers.mixer, *options)
+            decoder = Completion(cursor, self._knowledge(place.language.name), self.judge.model.rankers.mixer, *options)
             kept = _FORMAT_1_DRAFT_SHARE if self.is_of_format_1 and split_line(cursor)[1] else 0
             chances = self.judge.chances(decoder, "complete", completion.SURE, kept)
             return [Candidate(*item) for item in cascade.best_first(decoder.real_first(chances))]
@@ -95,7 +97,7 @@ class Answers:
         return self._lists.get((line, self.judge.switches, place), find)
 
     def expansions(self, place: Place, line: str, mode: Mode) -> list[Candidate]:
-        rankers, knowledge = self._model.rankers, self._knowledge(place.language.name)
+        rankers, knowledge = self.judge.model.rankers, self._knowledge(place.language.name)
 
         def decoder_of(typed: str) -> Expansion:
             return Expansion(self.read(place, typed), knowledge, rankers, mode)

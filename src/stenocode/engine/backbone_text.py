@@ -8,7 +8,8 @@ from stenocode.languages import Language
 from stenocode.languages.tokens import COMMENT, NEWLINE, SPACE, STRING, Token, has_code
 from stenocode.privacy.secrets import MARKER, find, redact
 
-_STRING_CHARS = 100
+_STRING_CHARS, _SEARCHED_CHARS = 100, 1000
+_DISTINCT_CHARS = 8  # A secret that is shorter, or only words, may be in any name, and counts only as a whole string.
 _STRING_START = re.compile(r"[^\n{\\]{0,60}")
 
 
@@ -18,16 +19,17 @@ def without_secrets(text: str, language: Language) -> str:
     return redact(text, language.name).replace(MARKER, "")
 
 
-@lru_cache(4)
+@lru_cache(8)
 def secrets_in(text: str, language: Language) -> frozenset[str]:
     return frozenset(text[first:last] for first, last in find(text, language.name))
 
 
 def without(values: Iterable[str], text: str) -> str:
     """For secrets that only another part of the file shows to be secret."""
-    for value in sorted(values):
+    for value in sorted(values, key=lambda value: (-len(value), value)):
         if value in text:
-            text = re.sub(rf"(?<=[\"'`]){re.escape(value)}(?=[\"'`])", "", text)
+            is_distinct = len(value) >= _DISTINCT_CHARS and not value.replace("_", "").isalpha()
+            text = re.sub(re.escape(value) if is_distinct else rf"(?<=[\"'`]){re.escape(value)}(?=[\"'`])", "", text)
     return text
 
 
@@ -41,7 +43,11 @@ def _shortened(line: list[Token]) -> str:
     text = "".join([text for _, text in line])
     if len(text) <= _STRING_CHARS and line[-2][0] != COMMENT:
         return text
-    return "".join([shortened_string(text) if kind == STRING else text for kind, text in line if kind != COMMENT])
+    # The cut could take away what shows the start of a string to be secret.
+    is_cut = any(kind == STRING and len(token) > _STRING_CHARS for kind, token in line)
+    hidden = [text[first:last] for first, last in find(text[:_SEARCHED_CHARS])] if is_cut else []
+    kept = ((kind, token) for kind, token in line if kind != COMMENT)
+    return "".join([shortened_string(without(hidden, token)) if kind == STRING else token for kind, token in kept])
 
 
 def as_read(lines: Iterable[list[Token]]) -> str:

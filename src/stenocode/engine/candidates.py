@@ -1,6 +1,6 @@
 """What the engine answers with."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -11,6 +11,7 @@ class Doubt:
     end: int
     text: str
     alternatives: tuple[str, ...]
+    probability: float | None = field(default=None, compare=False)  # Of a word: the chance that it is right.
 
 
 @dataclass(frozen=True)

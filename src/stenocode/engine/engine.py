@@ -1,5 +1,6 @@
 """The engine: the one implementation behind `load()`, the commands, the MLflow model and the editor."""
 
+import copy
 import math
 import weakref
 from dataclasses import replace
@@ -41,6 +42,7 @@ from stenocode.errors import StenoError
 __all__ = ["MAX_FILE_CHARS", "MAX_LINE_CHARS", "SUGGEST_THRESHOLD", "Candidate", "Engine", "Switches"]
 
 SUGGEST_THRESHOLD = 0.3
+COUNTS_ONLY = "counts only"
 
 
 class Engine:
@@ -48,31 +50,58 @@ class Engine:
 
     def __init__(
         self,
-        source: Path | Model,
+        source: Path | Model | None,
         switches: Switches | None = None,
         layer: Path | None = None,
         checkout: Path | None = None,
     ) -> None:
-        """Open a bundle's folder, with a local layer over it, or wrap a model that is in memory.
+        """Open a bundle's folder, or none, with a local layer over it. Or wrap a model that is in memory.
 
-        Only an engine that has opened a folder works between requests, since others may share a model.
+        An engine that wraps one leaves out the user's preferences and habits, and does not work between requests,
+        since others may share the model.
         """
-        if isinstance(source, Model):
-            self.model, self.version = source, "unregistered"
+        self._content = None
+        if isinstance(source, Path):
+            manifest = read_manifest(source)
+            name, self._content = manifest["name"], manifest["lineage"].get("content")
+            self._under, self.version = Model.load(source), f"{name}/{source.name}" if source.name.isdecimal() else name
         else:
-            name = (manifest := read_manifest(source))["name"]
-            self.model = Model.load(source, refreshed=layer is not None)
-            self.version = f"{name}/{source.name}" if source.name.isdecimal() else name
-            if layer:
-                self.model = laid_over(self.model, manifest["lineage"].get("content"), layer)
-        self._checkouts = Checkouts(checkout)
-        self.turns = Turns(self.model.backbone.network, works_ahead=not isinstance(source, Model))
-        self._preferences = None if isinstance(source, Model) else preferences.Watcher()
-        self._judge = Judge(self.model, switches or Switches())
-        self._answers = Answers(
-            self.model, partial(_knowledge, self.model, self._preferences), self._judge, self._checkouts
-        )
+            self._under, self.version = (source, "unregistered") if source else (Model.bare(), COUNTS_ONLY)
+        self.turns = Turns(works_ahead=not isinstance(source, Model))
+        self._user = None if isinstance(source, Model) else preferences.Watcher()
+        self._start(switches or Switches(), checkout)
+        if layer:
+            self.lay(layer)
+
+    def _start(self, switches: Switches, checkout: Path | None) -> None:
+        self._checkouts, self._judge = Checkouts(checkout), Judge(self._under, switches)
+        self._answers = Answers(self._judge, partial(_knowledge, self._judge, self._user), self._checkouts)
         weakref.finalize(self, self._answers.clear)  # It refers to itself, and would keep the model in memory.
+
+    def twin(self) -> "Engine":
+        """An engine for another layer. It shares the loaded bundle, and so takes turns with this one."""
+        other = copy.copy(self)
+        other._start(self.switches, None)
+        return other
+
+    @property
+    def model(self) -> Model:
+        return self._judge.model
+
+    @property
+    def can_type_freely(self) -> bool:
+        return not self._answers.is_of_format_1
+
+    def lay(self, layer: Path | None) -> None:
+        """Change the local layer. What the backbone has read stays."""
+        model = laid_over(self._under, self._content, layer) if layer else self._under
+        with self.turns.request():
+            self._judge.model = model
+            self._answers.clear()
+
+    def follow_habits(self, follows: bool) -> None:
+        if self._user:
+            self._user.has_habits = follows
 
     @property
     def switches(self) -> Switches:
@@ -194,12 +223,13 @@ class Engine:
         with self.turns.request():
             cursor = self.cursor(before, language, "")
             stem, prefix = split_line(cursor)
+            assert self.model.backbone
             prompt = Prompt(self.model.backbone, cursor, stem)
             return (prompt.tree.grow([prompt.typed(stem + prefix)], 0)[0] or prompt.tree.root).hidden.copy()
 
     def knowledge(self, language: str) -> Knowledge:
-        """The model's knowledge of a language, with the user's pinned and banned words applied."""
-        return _knowledge(self.model, self._preferences, language)
+        """The model's knowledge of a language, with the user's pinned and banned words and habits."""
+        return _knowledge(self._judge, self._user, language)
 
     def cursor(self, before: str, language: str, after: str, path: AnyPath = None) -> Cursor:
         with self.turns.request():
@@ -209,15 +239,16 @@ class Engine:
         return self._checkouts.whole(check_path(path))
 
     def _require_free_typing(self) -> None:
-        if self._answers.is_of_format_1:
+        if not self.can_type_freely:
             raise StenoError(
                 f"The model {self.version} is older than free typing; run `steno personalize` in its repository, "
                 "or `steno train` for a base."
             )
 
 
-def _knowledge(model: Model, chosen: preferences.Watcher | None, language: str) -> Knowledge:
-    learned = model.knowledge[languages.named(language).name]
-    if chosen is None:
+def _knowledge(judge: Judge, user: preferences.Watcher | None, language: str) -> Knowledge:
+    learned = judge.model.knowledge[languages.named(language).name]
+    if user is None:
         return learned
-    return replace(learned, abbreviations=chosen.current(learned.language.name).apply(learned.abbreviations))
+    words = user.current(learned.language.name).apply(learned.abbreviations)
+    return replace(learned, abbreviations=words, habits=user.habits())

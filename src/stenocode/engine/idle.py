@@ -10,7 +10,7 @@ from weakref import WeakSet
 
 import onnxruntime
 
-from stenocode.engine.backbone.network import Interrupted, Network
+from stenocode.engine.interruption import Interrupted, give_way, idling
 
 _QUIET_SECONDS = 0.004  # Requests that come closer together leave no time to use.
 _MOST_SECONDS = 1.5
@@ -21,8 +21,8 @@ _log = logging.getLogger(__name__)
 class Turns:
     """Requests take turns on an engine, and idle work gives way to them."""
 
-    def __init__(self, network: Network, works_ahead: bool) -> None:
-        self._network, self._works_ahead, self._lock = network, works_ahead, threading.RLock()
+    def __init__(self, works_ahead: bool) -> None:
+        self._works_ahead, self._lock = works_ahead, threading.RLock()
         self._job: tuple[threading.Thread, threading.Event, onnxruntime.RunOptions] | None = None
         self._waiting: dict[str, tuple[int, Callable[[], object]]] = {}  # Each with the request that left it.
         self._requests = 0
@@ -67,10 +67,10 @@ class Turns:
         def run() -> None:
             if stopped.wait(_QUIET_SECONDS):
                 return
-            with self._lock, self._network.idling(options, _MOST_SECONDS):
+            with self._lock, idling(options, _MOST_SECONDS):
                 for kind, (_, work) in sorted(self._waiting.items(), key=lambda each: each[1][0])[::-1]:
                     try:
-                        self._network.give_way()
+                        give_way()
                         work()
                     except Interrupted:
                         return

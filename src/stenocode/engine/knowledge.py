@@ -14,6 +14,7 @@ from stenocode.engine.counts.symbols import VIEW_NAMES, VIEWS, Codes, Indices, c
 from stenocode.engine.counts.tables import EMPTY, Table
 from stenocode.engine.ranking.features import Columns, Features
 from stenocode.engine.reader import Cursor
+from stenocode.engine.user_habits import NONE, Habits
 from stenocode.languages import LANGUAGES, Language
 
 OF_REPOSITORY = ("repository", "repository-shapes", "repository-gaps")
@@ -36,6 +37,7 @@ class Knowledge:
     language: Language
     abbreviations: list[str]
     tables: dict[str, Table]  # Named as in TABLES. Those of shapes know the syntax, but no names.
+    habits: Habits = NONE  # The user's, and no part of a bundle.
 
     def save(self, folder: Path) -> None:
         storage.write_json(folder / "abbreviations.json", self.abbreviations)

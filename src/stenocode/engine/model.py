@@ -82,11 +82,16 @@ def save_knowledge(knowledge: Mapping[str, Knowledge], folder: Path) -> None:
 class Model:
     """The parts of a bundle that answer requests."""
 
-    backbone: Backbone
+    backbone: Backbone | None
     rankers: Rankers
     knowledge: dict[str, Knowledge]
     checkout: Checkout | None = None  # Not of the bundle: the user's own files.
     has_default_backbone: bool = True
+
+    @staticmethod
+    def bare() -> "Model":
+        """What needs no download: it knows the languages, and counts the open files."""
+        return Model(None, Rankers.load(), with_dialects(map(Knowledge.without_counts, COUNTED.values())))
 
     @staticmethod
     def load(folder: Path, refreshed: bool = False, backbone: str | None = None) -> "Model":

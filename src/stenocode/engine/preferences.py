@@ -1,9 +1,12 @@
 """The words that a user has pinned to their letters set or banned from it. They hold for every model."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
 from stenocode import languages, settings, storage
+from stenocode.engine import user_habits
+from stenocode.engine.user_habits import Habits
 from stenocode.errors import StenoError
 
 FORMAT = 1
@@ -34,16 +37,35 @@ def _load(path: Path) -> Preferences:
         raise StenoError(f"{path} cannot be read ({error}); mend or delete it.") from error
 
 
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        about = path.stat()
+    except FileNotFoundError:
+        return None
+    return about.st_mtime_ns, about.st_ino
+
+
 class Watcher:
-    """Reads a language's preferences again when they change, so that an open editor follows them."""
+    """Reads the habits, and a language's preferences, again when they change, so that an open editor follows them."""
 
     def __init__(self) -> None:
         self._paths = {name: _path(each.counted_as) for name, each in languages.LANGUAGES.items()}
-        self._read: dict[str, tuple[int, Preferences]] = {}
+        self._read: dict[str, tuple[object, Preferences]] = {}
+        self._habits_path, self.has_habits = user_habits.path(), True
+        self._habits: tuple[object, Habits] = None, user_habits.NONE
+
+    def habits(self) -> Habits:
+        if (stamp := _stamp(self._habits_path) if self.has_habits else None) != self._habits[0]:
+            self._habits = stamp, user_habits.NONE
+            try:
+                self._habits = stamp, user_habits.load(self._habits_path) if stamp else user_habits.NONE
+            except (StenoError, OSError) as error:
+                logging.getLogger(__name__).error("%s Until then, no habits are followed.", error)
+        return self._habits[1]
 
     def current(self, language: str) -> Preferences:
         path = self._paths[language]
-        stamp = path.stat().st_mtime_ns if path.exists() else 0
+        stamp = _stamp(path)
         if language not in self._read or self._read[language][0] != stamp:
             self._read[language] = stamp, _load(path)
         return self._read[language][1]

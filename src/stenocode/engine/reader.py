@@ -66,10 +66,16 @@ class Cursor:
         return self.rest.table
 
     @cached_property
+    def secrets(self) -> frozenset[str]:
+        """Of all the text that is read. A value that is secret in one place is so in all."""
+        above, below = self.rest.texts
+        texts = above, self.written, "".join(text for _, text in self.line), self.near_below.partition("\n")[2] + below
+        return frozenset().union(*(secrets_in(text, self.language) for text in texts))
+
+    @cached_property
     def mentions(self) -> dict[str, int]:
         """The words of the recent text, and how many words back each last stood. None is of a secret."""
-        words, language = self.language.word.findall, self.language
-        hidden = set(words(" ".join(secrets_in(self.written, language) | secrets_in(self.rest.texts[0], language))))
+        hidden = set((words := self.language.word.findall)(" ".join(self.secrets)))
         return {word: age for word, age in ages(words(self.recent)).items() if word not in hidden}
 
     @cached_property

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from stenocode.engine import channel, shortening
+from stenocode.engine import channel, shortening, user_habits
 from stenocode.engine.channel import Fit, Mode
 from stenocode.engine.counts.mixture import CORPUS, FILE
 from stenocode.engine.counts.symbols import VIEW_NAMES, Codes, is_word
@@ -102,6 +102,7 @@ class Finder:
         self._cursor, self._knowledge, self._mode = cursor, knowledge, mode
         self._tables = knowledge.scopes(cursor)
         self._found: dict[str, Found] = {}
+        self.habits = knowledge.habits if mode.shortens_any_word else user_habits.NONE
 
     @cached_property
     def _at_hand(self) -> str:
@@ -111,7 +112,7 @@ class Finder:
         """Whatever the context. The first is the word as typed."""
         if typed not in self._found:
             others = self._by_any_letters(typed) if self._mode.shortens_any_word else self._by_letter(typed)
-            self._found[typed] = {typed: channel.kept(typed)} | others
+            self._found[typed] = {typed: channel.kept(typed)} | others | self._as_repaired(typed)
         return self._found[typed]
 
     def in_context(self, typed: str, contexts: Codes, on_line: Iterable[str]) -> Found:
@@ -128,6 +129,11 @@ class Finder:
     def is_local(self, word: str) -> bool:
         """Whether the language, the open files or the repository have it."""
         return word in self._cursor.language.keywords or any(t.id(word) != ABSENT for t in self._tables[:CORPUS])
+
+    def _as_repaired(self, typed: str) -> Found:
+        """Not the names of another project."""
+        meant, standard = self.habits.words.get(typed, ()), self._cursor.language.standard_names
+        return among(typed, _lines(word for word in meant if self.is_local(word) or word in standard), self._mode)
 
     def _by_letter(self, typed: str) -> Found:
         keywords = sorted(word for word in self._cursor.language.keywords if word[0] == typed)

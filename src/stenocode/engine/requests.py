@@ -1,7 +1,6 @@
 """Requests and answers as plain data, for the commands and the MLflow model."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
 from stenocode.engine import request_rows
@@ -18,7 +17,10 @@ def _count(k: Any) -> Any:
 
 
 def _plain(candidate: Candidate, with_doubts: bool) -> dict[str, Any]:
-    doubts = [asdict(doubt) | {"alternatives": list(doubt.alternatives)} for doubt in candidate.doubts]
+    doubts = [
+        {"start": each.start, "end": each.end, "text": each.text, "alternatives": list(each.alternatives)}
+        for each in candidate.doubts
+    ]
     return {"text": candidate.text, "probability": candidate.probability} | ({"doubts": doubts} if with_doubts else {})
 
 

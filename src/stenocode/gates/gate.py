@@ -1,6 +1,7 @@
 """A gate as it is stored and served: arrays and thresholds, with no CatBoost."""
 
 import logging
+import math
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -26,6 +27,10 @@ SERVED_SOURCES = ("stenocode", "simulated")
 def squash(value: Any) -> Any:
     """Shorten the long tail of log-probabilities."""
     return np.sign(value) * np.log1p(np.abs(value))
+
+
+def _log_odds(chance: float) -> float:
+    return math.log(max(chance, 1e-6) / max(1 - chance, 1e-6))
 
 
 @dataclass(frozen=True)
@@ -60,16 +65,26 @@ class Gate:
     scorers: Mapping[str, Scorer] = field(default_factory=dict)
     thresholds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
-    def _passes(self, stage: str, values: Features) -> bool:
-        least = (self.thresholds.get(str(values["language"])) or self.thresholds[OVERALL])[stage == "filter"]
+    def score(self, stage: str, values: Features) -> float:
+        """The log odds of acceptance. The plain threshold has no trigger, and goes by the model's probability."""
+        if self.scorers:
+            return self.scorers[stage].score(values)
+        return _log_odds(float(values["probability"] or 0)) if stage == "filter" else 0
+
+    def _passes(self, stage: str, values: Features, shift: float) -> bool:
+        """`shift` is a person's leaning."""
+        if self.scorers:
+            least = (self.thresholds.get(str(values["language"])) or self.thresholds[OVERALL])[stage == "filter"]
+        else:
+            least = _log_odds(self.threshold) if stage == "filter" and self.threshold else OPEN
         # A threshold is one suggestion's own score, and rounding must not put that score's equals below it.
-        return least == OPEN or self.scorers[stage].score(values) >= least - 1e-5
+        return least == OPEN or self.score(stage, values) + shift >= least - 1e-5
 
-    def triggers(self, values: Features) -> bool:
-        return not self.scorers or self._passes("trigger", values)
+    def triggers(self, values: Features, shift: float = 0) -> bool:
+        return self._passes("trigger", values, shift)
 
-    def shows(self, values: Features) -> bool:
-        return self._passes("filter", values) if self.scorers else float(values["probability"] or 0) >= self.threshold
+    def shows(self, values: Features, shift: float = 0) -> bool:
+        return self._passes("filter", values, shift)
 
     def save(self, folder: Path) -> None:
         scorers = {stage: vars(scorer) | {"forest": bool(scorer.forest)} for stage, scorer in self.scorers.items()}

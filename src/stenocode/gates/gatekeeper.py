@@ -14,6 +14,7 @@ import hashlib
 import json
 import random
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,11 +22,14 @@ from typing import Any, Protocol
 
 from stenocode.gates import features
 from stenocode.gates.gate import PLAIN, Champion, Gate
+from stenocode.gates.leaning import Leaning
 from stenocode.telemetry import consent, events, shapes
 from stenocode.telemetry.events import Event, Kind, Outcome, Stop
 
 EXPLORE_PROBABILITY = 0.03
 _PRIOR_BYTES = 1 << 20
+_RECALLED = 600
+_STAGES = "trigger", "filter"
 _MOST_OPEN = 64  # Requests that wait for an outcome. Past this, the oldest is closed as unknown.
 
 
@@ -49,9 +53,9 @@ def arm(experiment: str, user: str) -> str:
     return "treatment" if hashlib.sha256(f"{experiment}:{user}".encode()).digest()[0] & 1 else "control"
 
 
-def _prior(user: str) -> tuple[int, int]:
-    """Suggestions shown to this person and accepted, in the newest megabyte of their events."""
-    outcomes, budget = [], _PRIOR_BYTES
+def _earlier(user: str) -> list[Event]:
+    """This person's requests for suggestions, in the newest megabyte of their events. The oldest first."""
+    found, budget = [], _PRIOR_BYTES
     with suppress(OSError):
         for path in sorted(events.folder().glob("*.jsonl"), reverse=True)[:20]:
             with path.open("rb") as file:
@@ -62,8 +66,8 @@ def _prior(user: str) -> tuple[int, int]:
                 with suppress(ValueError, KeyError, TypeError):
                     record = json.loads(line)
                     if record["user"] == user and record["kind"] == "suggest":
-                        outcomes.append(record["outcome"])
-    return sum(map(outcomes.count, events.SHOWN)), sum(map(outcomes.count, events.ACCEPTED))
+                        found.append(Event(**{name: record[name] for name in record.keys() & Event.__slots__}))
+    return sorted(found, key=lambda event: str(event.ended_us).zfill(20))
 
 
 class Gatekeeper:
@@ -74,11 +78,12 @@ class Gatekeeper:
         clock: Callable[[], float] = time.time,
         *,
         record: bool = True,
+        adapts: bool = True,
         gates: str = "champion",
         simulated_user: str | None = None,
     ) -> None:
         self.record = record  # An editor's own off switch. It cannot switch on what `steno telemetry off` has stopped.
-        self.gates = gates
+        self.gates, self.adapts = gates, adapts
         self._clock = clock
         self._typist = simulated_user
         self._champion = Champion()
@@ -117,7 +122,11 @@ class Gatekeeper:
     def trigger(self, event: Event) -> bool:
         """Whether to run the model."""
         request = self._open.get(event.seq)
-        if request and not event.explicit and not request.gate.triggers(request.values):
+        if (
+            request
+            and not event.explicit
+            and not request.gate.triggers(request.values, self._shift("trigger", request))
+        ):
             event.gated_by = "trigger"
             if not event.explored:
                 self.drop(event, "trigger")
@@ -132,17 +141,29 @@ class Gatekeeper:
             if (request := self._open.get(event.seq)) and request.keeps_code:
                 event.suggestion = events.kept_text(candidate.text)
 
-    def filter(self, event: Event, candidate: Scored | None, latency_ms: float, *, broken: bool = False) -> bool:
-        """Whether to show the result. `broken` says that a hard rule has refused it."""
+    def filter(
+        self,
+        event: Event,
+        candidate: Scored | None,
+        latency_ms: float,
+        *,
+        broken: bool = False,
+        is_preview: bool = False,
+    ) -> bool:
+        """Whether to show the result. `broken` says that a hard rule has refused it.
+
+        Of a preview, the candidate has as many of its last characters as it adds to the line.
+        """
         if (request := self._open.get(event.seq)) is None:
             return False
         self.result(event, candidate, latency_ms)
         if candidate is None or broken:
             self.drop(event, "empty" if candidate is None else "rule")
             return False
+        event.suggestion_start = events.PREVIEW if is_preview else event.suggestion_start
         event.is_repeat = bool(self._last_shown) and self._last_shown.endswith(candidate.text)
         request.values.update(features.of_result(event))
-        if not event.explicit and not request.gate.shows(request.values):
+        if not event.explicit and not request.gate.shows(request.values, self._shift("filter", request)):
             event.gated_by = event.gated_by or "filter"
             if not event.explored:
                 self.drop(event, "filter")
@@ -164,6 +185,7 @@ class Gatekeeper:
             return
         event.outcome, event.inserted_chars, event.ended_us = outcome, inserted_chars, self._stamp()
         self._history.add(event)
+        self._adapt(event, request.gate, request.values)
         if not (keeps_code := request.keeps_code and choice.context):
             event.context = event.suggestion = None
         event.repaired = [shapes.describe_repair(*pair, event.language, keeps_code) for pair in repaired] or None
@@ -188,8 +210,33 @@ class Gatekeeper:
                 user = self._typist or consent.user_id()
         if user != self._user:
             self._user, self._session, self._history, self._typed = user, consent.random_id(), features.History(), 0
-            self._prior = _prior(user) if user and not self._typist else (0, 0)
+            self._recall(_earlier(user) if user and not self._typist else [])
         return choice if user else consent.Consent(enabled=False)
+
+    def _recall(self, earlier: list[Event]) -> None:
+        """Go on from what this person did before, as today's gate sees it."""
+        outcomes: list[str] = [event.outcome for event in earlier]
+        self._prior = sum(map(outcomes.count, events.SHOWN)), sum(map(outcomes.count, events.ACCEPTED))
+        self._leanings, histories = (
+            {stage: Leaning() for stage in _STAGES},
+            defaultdict[str, features.History](features.History),
+        )
+        for event in earlier[-_RECALLED:]:
+            with suppress(TypeError, ValueError):  # A line that was damaged.
+                values = histories[event.session].at_request(event) | features.of_result(event)
+                self._adapt(event, self._champion.current(), values)
+                histories[event.session].add(event)
+
+    def _adapt(self, event: Event, gate: Gate, values: features.Features) -> None:
+        if event.kind == "suggest" and not event.explicit and event.generated and event.outcome != "unknown":
+            accepted, asked = event.outcome in events.ACCEPTED, {name: values[name] for name in features.TRIGGER}
+            if gate.scorers and event.stopped_by != "stale":
+                self._leanings["trigger"].add(asked, gate.score("trigger", asked), accepted)
+            if event.outcome in events.SHOWN:
+                self._leanings["filter"].add(values, gate.score("filter", values), accepted)
+
+    def _shift(self, stage: str, request: _Open) -> float:
+        return self._leanings[stage].shift(request.values) if self.adapts and self.gates not in PLAIN else 0
 
     def _start(self, event: Event) -> Gate:
         """Fill in who and when, and return the gate for this person."""

@@ -9,7 +9,7 @@ from typing import Any
 from lsprotocol import types
 
 from stenocode.gates.gatekeeper import Gatekeeper
-from stenocode.server import requests
+from stenocode.server import memory, requests
 from stenocode.server.edit_outcomes import Ledger
 from stenocode.server.options import Options
 from stenocode.server.screen import EditorScreen
@@ -30,9 +30,7 @@ class Application:
     def finish(self) -> None:
         if session := self.session:
             self.session = None
-            session.ledger.release()
-            session.ledger.keeper.close()
-            session.workspace.models.stop()
+            session.close()
 
     def _on(self, method: str, handler: Callable[[Any], Any], options: object = None) -> None:
         """pygls's decorator sets attributes on the handler, which bound methods do not allow."""
@@ -50,7 +48,9 @@ class Application:
             self._on("stenocode/clock", lambda params: setattr(self, "_simulated_time", float(params["time"])))
         options = self._options(Options(), given)
         uris = [folder.uri for folder in params.workspace_folders or ()] or [params.root_uri or ""]
-        ledger = Ledger(Gatekeeper(self._clock, record=options.telemetry, **simulation), self._clock)
+        ledger = Ledger(
+            Gatekeeper(self._clock, record=options.telemetry, adapts=options.learning, **simulation), self._clock
+        )
         self.session = Session(self._screen, [path for uri in uris if (path := path_of(uri))], options, ledger)
         self._route(self.session)
         gc.freeze()  # The protocol's classes are most of the heap. Collections that skip them cause no pauses.
@@ -64,15 +64,16 @@ class Application:
     def _configure(self, params: types.DidChangeConfigurationParams) -> None:
         if not (session := self.session) or not isinstance(params.settings, dict):
             return
-        session.options = self._options(session.options, params.settings.get("stenocode"))
-        session.ledger.keeper.record = session.options.telemetry
-        for view in () if session.options.highlight else session.workspace.views.values():
+        options = session.workspace.options = self._options(session.options, params.settings.get("stenocode"))
+        session.ledger.keeper.record, session.ledger.keeper.adapts = options.telemetry, options.learning
+        for view in () if options.highlight and options.mode == "letters" else session.workspace.views.values():
             view.highlights.marks.clear()
-            self._screen.highlight(view.buffer, [])
+            session.show(view)
+        session.workspace.look_again()
 
     def _route(self, session: Session) -> None:
         encoding = self.server.workspace.position_encoding
-        sync = Sync(session, self._screen, str(getattr(encoding, "value", encoding)))
+        sync = Sync(session, str(getattr(encoding, "value", encoding)))
         asked = requests.Requests(self.server, session, self._screen)
         on = self._on
         on(types.TEXT_DOCUMENT_DID_OPEN, sync.opened)
@@ -89,17 +90,23 @@ class Application:
         on(
             types.TEXT_DOCUMENT_CODE_ACTION,
             asked.code_actions,
-            types.CodeActionOptions(code_action_kinds=[requests.ACTION_KIND]),
+            types.CodeActionOptions(code_action_kinds=requests.ACTION_KINDS),
         )
         on(types.WORKSPACE_EXECUTE_COMMAND, asked.command)
         self.server.protocol.fm.commands.update(dict.fromkeys(requests.COMMANDS, asked.command))
         on("stenocode/expand", asked.expand)
+        on("stenocode/offer", asked.offer)
+        on("stenocode/cursor", asked.rested)
+        on("stenocode/beside", asked.beside)
+        on("stenocode/letters", asked.letters)
+        on("stenocode/tutorial", asked.tutorial)
         on("stenocode/cycle", asked.cycle)
         on("stenocode/dismissed", lambda _: session.ledger.dismissed())
 
 
 def main() -> None:
     logging.basicConfig(level=logging.ERROR, format="steno lsp: %(message)s")
+    memory.share_between_threads()
     application = Application()
     try:
         application.server.serve()

@@ -67,6 +67,8 @@ class Edit:
     cursor: Point | None = None
     indent: str = ""  # To be added to the row below.
     end: Point | None = None
+    choices: tuple[str, ...] = ()  # To be shown,
+    chosen: int = 0  # with this one marked.
 
 
 def shared_length(left: str, right: str) -> int:

@@ -31,6 +31,7 @@ class Editor:
         self.encoding = encoding
         self.now = time.time()
         self.messages: list[str] = []
+        self.saved = 0
         self.tabs: dict[str, Tab] = {}
         self.server = Connection(command, {**os.environ, **(env or {})}, self._heard, timeout)
         capabilities = {
@@ -67,6 +68,8 @@ class Editor:
     def _heard(self, method: str, params: Any) -> Any:
         if method == "window/showMessage":
             self.messages.append(params["message"])
+        elif method == "$/stenocode/saved":
+            self.saved = params["keys"]
         elif method == "workspace/applyEdit":
             [change] = params["edit"]["documentChanges"]
             tab, version = self.tabs[change["textDocument"]["uri"]], change["textDocument"]["version"]
@@ -156,6 +159,20 @@ class Tab:
         if text[:characters] == text:
             self._server.request("workspace/executeCommand", self._offered["command"])
 
+    def offer(self) -> dict[str, Any] | None:
+        """A suggestion or a preview, as our own clients ask for them."""
+        self._offered = self._server.request("stenocode/offer", self.here()) or {}
+        return self._offered or None
+
+    def take(self) -> None:
+        """Take what `offer` has just returned."""
+        start = self.text.rfind("\n", 0, self.cursor) + 1 if self._offered["isPreview"] else self.cursor
+        self.edit(start, self.cursor, self._offered["text"])
+        self.command("stenocode.accepted", self._offered["id"])
+
+    def command(self, name: str, *arguments: Any) -> Any:
+        return self._server.request("workspace/executeCommand", {"command": name, "arguments": arguments})
+
     def dismiss(self) -> None:
         self._server.notify("stenocode/dismissed", {})
 
@@ -172,7 +189,7 @@ class Tab:
         """Put the next alternative in place of the expansion at the cursor, and return it."""
         from_end, edit = len(self.text) - self.cursor, self._server.request("stenocode/cycle", self.here())
         applied = self.apply(edit)
-        self.cursor = len(self.text) - from_end
+        self.cursor = self.cursor if applied and "cursor" in edit else len(self.text) - from_end
         return edit["newText"] if applied else None
 
     def apply(self, edit: dict[str, Any] | None) -> bool:

@@ -63,12 +63,33 @@ class Commands:
                 self._keeper.typed(expanded != line[: opening.column])  # The key stands in for Enter.
                 await self._apply(buffer, edits)
 
-    async def cycle(self, view: View, caret: Point | None) -> None:
+    async def expand_and_stay(self, view: View, caret: Point, mode: str | None) -> None:
+        with pressed(view.buffer, caret) as press:
+            async with self._turn:
+                line = view.buffer.lines[press.start.row]
+                if edit := await self._expander.expand_and_stay(view, press.start, mode):
+
+                    def edits() -> list[Edit]:
+                        row = press.start.row
+                        is_same = view.buffer.lines[row : row + 1] == [line]
+                        return (
+                            [Edit(Point(row, 0), edit.text, edit.cursor._replace(row=row))]
+                            if is_same and edit.cursor
+                            else []
+                        )
+
+                    await self._apply(view.buffer, edits)
+
+    async def cycle(self, view: View, caret: Point | None, choice: str | None = None) -> None:
         with pressed(view.buffer, caret or Point(0, 0)) as press:
             async with self._turn:
 
                 def edits() -> list[Edit]:
-                    edit = self._expander.cycle(view, press.start.row if caret else None)
+                    edit = (
+                        self._expander.cycle(view, caret and press.start)
+                        if choice is None
+                        else self._expander.choose(view, press.start, choice)
+                    )
                     return [edit] if edit else []
 
                 await self._apply(view.buffer, edits)
@@ -88,7 +109,7 @@ class Commands:
                 whole = types.WorkspaceEdit(changes={buffer.uri: changes})
             params = types.ApplyWorkspaceEditParams(edit=whole, label="Expand line")
             if (await self._server.workspace_apply_edit_async(params)).applied:
-                at = screen.cursor(edits[0])
+                at = screen.cursor(buffer, edits[0])
                 if at and able.window and able.window.show_document and able.window.show_document.support:
                     selection = types.Range(start=at, end=at)
                     self._server.window_show_document(

@@ -14,6 +14,7 @@ from stenocode.server.buffers import MOST_CHARACTERS, Buffer, Point, without_sec
 from stenocode.server.syntax import Scanner, Surroundings
 
 MOST_LINE_CHARACTERS = 1000
+_NEAR_ROWS = 100
 _MAGIC = re.compile(r"%%?[A-Za-z]+(?:\s|$)")  # The kernels of other languages than Python have only these.
 _MAGIC_ROWS = 50  # How far down a cell its magic may be, and how many rows one command may take.
 
@@ -140,6 +141,7 @@ class OpenFile:
         self.saved: dict[str, str] | None = None  # Its code when it was last saved, since it was opened.
         self._scanners: dict[str, Scanner] = {}
         self._context: tuple[object, str, str] | None = None  # Kept while only the caret's line changes.
+        self._was_glimpsed = False
 
     def with_text(self, cell: Cell, text: str) -> tuple["OpenFile", Cell]:
         """This document as it was when one of its cells had that text, and the cell in it."""
@@ -153,6 +155,19 @@ class OpenFile:
         """None in prose, and past the limits of size. `line` stands in for the caret's."""
         language, line = cell.language_at(caret.row), cell.buffer.lines[caret.row] if line is None else line
         return self._place(cell, caret, line, language) if language else None
+
+    def place_while_unread(self, cell: Cell, caret: Point) -> Place | None:
+        """Once, before all of a file has been read: the place with only the rows around it, from a likely top level."""
+        lines, language = cell.buffer.lines, cell.language_at(caret.row)
+        if self._context or self._was_glimpsed or not language or cell.code() != [(range(len(lines)), language)]:
+            return None
+        self._was_glimpsed, last = True, max(caret.row - _NEAR_ROWS, 0)
+        starts = (row for row in range(last, max(last - _NEAR_ROWS, 0), -1) if not lines[row - 1].strip())
+        top = min(
+            starts, key=lambda row: len(lines[row]) - len(lines[row].lstrip()) + 99 * (not lines[row]), default=last
+        )
+        near = Cell(Buffer(cell.buffer.uri, "\n".join(lines[top : caret.row + _NEAR_ROWS // 2]), 0), language.name)
+        return OpenFile(self.uri, self.path, [near]).place(near, Point(caret.row - top, caret.column))
 
     def inline(self, cell: Cell, caret: Point, line: str | None = None, passed_too: bool = False) -> Place | None:
         """The place in a row of prose, if the caret is in code. With `passed_too`, also the code that it has left."""

@@ -6,7 +6,7 @@ from stenocode.gates.gatekeeper import Gatekeeper
 from stenocode.server.activity import Activity, action_of
 from stenocode.server.buffers import Buffer, Change
 from stenocode.server.expansions import ExpandedLine
-from stenocode.server.offers import Offer
+from stenocode.server.offers import Offer, Rewrite
 from stenocode.telemetry.events import Action, Outcome
 
 # A line counts as kept once this many more have been expanded, or this much time has passed.
@@ -19,9 +19,15 @@ class Ledger:
         self.keeper = keeper
         self.activity = Activity()
         self.offers: dict[str, Offer] = {}  # By kind: a suggestion and a completion list can be up together.
+        self.preview: Rewrite | None = None
         self.expansions: list[ExpandedLine] = []
         self._taken: list[Offer] = []  # Recorded at the next edit that does not remove their text.
-        self._clock = clock
+        self._clock, self._saved = clock, 0
+
+    @property
+    def saved(self) -> int:
+        """The keys that suggestions and lists have saved."""
+        return self._saved + sum(each.inserted - 1 for each in (*self.offers.values(), *self._taken) if each.inserted)
 
     def now_ms(self) -> float:
         return self._clock() * 1000
@@ -30,6 +36,11 @@ class Ledger:
         """Account for the changes of one message, and return what the last one was."""
         ours = self._follow_expansions(buffer, changes)
         action: Action = "expand"
+        if (preview := self.preview) and not ours and preview.is_taken_by(buffer, changes):
+            self.preview, ours = None, True
+            self.keeper.finish(preview.event, "accepted", max(len(preview.text) - len(preview.head), 0))
+        elif preview and (ours or not preview.follow(buffer, changes)):
+            self.withdraw_preview()
         if ours:
             for change in changes:
                 self.activity.edited(self.now_ms(), action, buffer.uri, change)
@@ -54,6 +65,11 @@ class Ledger:
             else:
                 self.keeper.finish(offer.event, offer.outcome(dismissed))
 
+    def withdraw_preview(self, outcome: Outcome = "ignored") -> None:
+        if preview := self.preview:
+            self.preview = None
+            self.keeper.finish(preview.event, outcome)
+
     def accepted(self, number: int) -> None:
         for kind, offer in list(self.offers.items()):
             if offer.event.seq == number:
@@ -63,8 +79,9 @@ class Ledger:
                 self.withdraw(kind)
 
     def dismissed(self) -> None:
-        if "suggest" in self.offers:
+        if "suggest" in self.offers or self.preview:
             self.activity.did("dismiss")
+            self.withdraw_preview("cancelled")
             self.withdraw("suggest", dismissed=True)
 
     def expanded(self, expansion: ExpandedLine) -> None:
@@ -77,6 +94,8 @@ class Ledger:
 
     def release(self, buffer: Buffer | None = None) -> None:
         """Record everything that is open in a buffer, or in all of them."""
+        if self.preview and buffer in (None, self.preview.buffer):
+            self.withdraw_preview()
         for kind in [kind for kind, offer in self.offers.items() if buffer in (None, offer.buffer)]:
             self.withdraw(kind)
         for offer in [offer for offer in self._taken if buffer in (None, offer.buffer)]:
@@ -105,6 +124,7 @@ class Ledger:
 
     def _record(self, offer: Offer) -> None:
         self._taken.remove(offer)
+        self._saved += offer.inserted - 1 if offer.inserted else 0
         self.keeper.finish(offer.event, offer.outcome(), offer.inserted)
 
     def _follow_expansions(self, buffer: Buffer, changes: list[Change]) -> bool:
@@ -114,7 +134,7 @@ class Ledger:
             if expansion.buffer is buffer and expansion.arrived():
                 ours, expansion.at_ms = True, self.now_ms()
             elif self.now_ms() - expansion.at_ms > _WATCHED_MS or (
-                expansion.buffer is buffer and not expansion.follow(changes)
+                expansion.buffer is buffer and not expansion.follow(changes, expansion.lines)
             ):
                 self._settle(expansion)
         return ours

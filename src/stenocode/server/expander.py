@@ -1,13 +1,13 @@
 """The expand and cycle keys. A line is read as it stood when the key was pressed, however late the model is."""
 
 from stenocode.errors import StenoError
-from stenocode.server import expansions, indentation
+from stenocode.server import alignment, expansions, guesses, indentation
 from stenocode.server.buffers import Edit, Point, adds_marker
 from stenocode.server.documents import Place
 from stenocode.server.expansions import ExpandedLine
 from stenocode.server.presses import Press, pressed
 from stenocode.server.session import Session
-from stenocode.server.workspace import NO_MODEL, Screen, View
+from stenocode.server.workspace import Screen, View
 
 _ALTERNATIVES = 5
 
@@ -53,14 +53,47 @@ class Expander:
         opening = indentation.after_expansion(opening, document, cell, its_row, expanded)
         return Edit(Point(row, 0), expanded, indent=opening.missing(expanded, below))
 
-    def cycle(self, view: View, row: int | None, exact: bool = False) -> Edit | None:
-        """The edit that puts the next alternative in place of an expansion, unless that has been edited."""
-        if (expansion := self.cyclable(view, row, exact)) is None:
+    async def expand_and_stay(self, view: View, caret: Point, mode: str | None) -> Edit | None:
+        """The edit that only expands the caret's line. It is for the line as it was at the key."""
+        typed = view.buffer.lines[caret.row]
+        end = Point(caret.row, len(typed))
+        place = view.document.place(view.cell, end) or view.document.inline(view.cell, caret, passed_too=True)
+        if place is None:
             return None
-        line = expansion.lines[(expansion.lines.index(expansion.line) + 1) % len(expansion.lines)]
-        expansion.propose(line)
         self._keeper.typed(1)
-        return Edit(Point(expansion.row, 0), line)
+        with pressed(view.buffer, caret) as press:
+            expanded = await self.read(view, press, place, mode, keys=1)
+        column = alignment.moved_column(caret.column, typed, expanded, place.language)
+        return None if expanded == typed else Edit(Point(caret.row, 0), expanded, Point(caret.row, column))
+
+    def cycle(self, view: View, caret: Point | None, exact: bool = False) -> Edit | None:
+        """The edit that puts the next choice in place of the guess at the caret, or else of a whole unedited line."""
+        if caret and not exact and (found := view.guesses.at(caret)):
+            line, guess, span = found
+            now = line.line[slice(*span)]
+            at = (guess.choices.index(now) + 1) % len(guess.choices) if now in guess.choices else 0
+            return self.choose(view, caret, guess.choices[at])
+        if (expansion := self.cyclable(view, caret and caret.row, exact)) is None:
+            return None
+        at = (expansion.lines.index(expansion.line) + 1) % len(expansion.lines)
+        view.guesses.expect(
+            expansion.row, expansion.line, expansion.lines[at], [], expansion.language, self._ledger.now_ms(), 1
+        )
+        expansion.propose(expansion.lines[at])
+        self._keeper.typed(1)
+        choices = tuple(line.strip() for line in expansion.lines)
+        return Edit(Point(expansion.row, 0), expansion.lines[at], choices=choices, chosen=at)
+
+    def choose(self, view: View, caret: Point, choice: str) -> Edit | None:
+        if not (found := view.guesses.at(caret)) or choice not in found[1].choices:
+            return None
+        text, column = view.guesses.choose(found[0], found[1], choice, self._ledger.now_ms())
+        for expansion in self._ledger.expansions:
+            if expansion.buffer is view.buffer and expansion.row == caret.row and expansion.applied is not None:
+                expansion.propose(text)
+        self._keeper.typed(1)
+        choices = tuple(found[1].choices)
+        return Edit(Point(caret.row, 0), text, Point(caret.row, column), choices=choices, chosen=choices.index(choice))
 
     def cyclable(self, view: View, row: int | None, exact: bool = False) -> ExpandedLine | None:
         """The expansion on the caret's row, or the one whose key has just opened that row. With no row, the latest."""
@@ -72,33 +105,41 @@ class Expander:
             found = above if above is self._latest or not view.buffer.lines[row].strip() else None
         return found if found and found.applied is not None and found.line in found.lines else None
 
-    async def read(self, view: View, press: Press, place: Place, mode: str | None) -> str:
-        """The best reading of the place's line. The buffer is watched for its arrival."""
+    async def read(self, view: View, press: Press, place: Place, mode: str | None, keys: int = 0) -> str:
+        """The best reading of the place's line. The buffer is watched for it. `keys` are those beyond Enter."""
         session, typed = self._session, place.lead + place.line + place.trail
         self._latest = None
-        if (model := await session.model(view)) is None:
-            self._screen.warn(NO_MODEL)
-        if model is None or not place.line.strip():
+        session.learn(view, but_for_row=press.start.row)
+        if (model := await session.model(view)) is None or not (
+            place.line.strip() and session.workspace.serves(place.language)
+        ):
             return typed
         with session.request("expand", view, press.start, place, model, place.sides(), explicit=True) as event:
             arguments = {"language": place.language.name, "before": place.above, "after": place.below}
-            arguments["mode"], path = mode or session.options.mode, view.document.path
+            arguments["mode"], path = mode or session.mode_of(model), view.document.path
             try:
                 ran = await session.run(
-                    lambda: model.engine.expand(place.line, k=_ALTERNATIVES, path=path, **arguments), lambda: True
+                    model,
+                    lambda: model.engine.expand(place.line, k=_ALTERNATIVES, path=path, **arguments),
+                    lambda: True,
                 )
             except StenoError as error:
                 self._screen.warn(f"Stenocode left the line as it is: {error}")
                 ran = None
             found = [line for line in (ran[0] if ran else []) if not adds_marker(place.line, line.text)]
+            found = [*(guesses.cautious(place.line, each, place.language) for each in found[:1]), *found]
             lines = expansions.ring(typed, [place.lead + line.text + place.trail for line in found])
             if ran:
                 self._keeper.result(event, found[0] if len(lines) > 1 else None, ran[1])
+            row, now_ms = press.start.row, self._ledger.now_ms()
+            if found and not view.buffer.skipped:
+                guessed = guesses.shifted(guesses.of(place.line, found, place.language), len(place.lead))
+                view.guesses.expect(row, typed, lines[0], guessed, place.language, now_ms, keys)
+                session.show(view)
             if len(lines) == 1 or view.buffer.skipped:
                 self._keeper.drop(event, "empty" if len(lines) == 1 else "stale")
                 return typed
-            row, now_ms = press.start.row, self._ledger.now_ms()
-            self._latest = ExpandedLine(event, view.buffer, place.language, row, typed, lines, now_ms, typed)
+            self._latest = ExpandedLine(view.buffer, row, typed, event, place.language, typed, lines, now_ms)
             self._ledger.expanded(self._latest)
             self._latest.propose(lines[0])
             return lines[0]

@@ -1,6 +1,7 @@
 """An expanded line: its alternatives, and whether it was kept."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -16,15 +17,32 @@ def ring(typed: str, candidates: list[str]) -> list[str]:
 
 
 @dataclass(eq=False)
-class ExpandedLine:
-    event: Event
+class FollowedLine:
     buffer: Buffer
-    language: Language
     row: int
+    line: str  # As it is now.
+
+    def follow(self, changes: list[Change], known: Collection[str] = ()) -> bool:
+        """Keep up with edits, and say whether the line is still there. `known` are other forms of it."""
+        row, joined = self.row, False
+        for change in changes:
+            joined |= "\n" in change.removed and change.start.row <= row <= change.end.row
+            row = change.moved(Point(row, len(self.line) - len(self.line.lstrip()))).row
+        line = self.buffer.lines[min(row, len(self.buffer.lines) - 1)]
+        if joined and self.line.strip() not in line and line not in known:
+            self.line = ""
+            return False
+        self.row, self.line = row, line
+        return True
+
+
+@dataclass(eq=False)
+class ExpandedLine(FollowedLine):
+    event: Event
+    language: Language
     typed: str
     lines: list[str]
     at_ms: float
-    line: str  # As it is now.
     awaited: str | None = None  # Sent to the editor, which may yet refuse it.
     applied: str | None = None
 
@@ -38,19 +56,6 @@ class ExpandedLine:
             return False
         self.line = self.applied = self.buffer.lines[self.row]
         self.awaited = None
-        return True
-
-    def follow(self, changes: list[Change]) -> bool:
-        """Keep up with edits, and say whether the line is still there."""
-        row, joined = self.row, False
-        for change in changes:
-            joined |= "\n" in change.removed and change.start.row <= row <= change.end.row
-            row = change.moved(Point(row, len(self.line) - len(self.line.lstrip()))).row
-        line = self.buffer.lines[row]
-        if joined and self.line.strip() not in line and line not in self.lines:
-            self.line = ""
-            return False
-        self.row, self.line = row, line
         return True
 
     def inserted(self) -> int:

@@ -24,14 +24,13 @@ class Highlights:
         self._buffer = buffer
         self.marks: deque[tuple[Point, str]] = deque(maxlen=_MOST)
 
-    def follow(self, changes: list[Change]) -> bool:
-        """Move the marks with the edits and drop those whose word is gone. Says whether any has changed."""
-        marks = earlier = list(self.marks)
+    def follow(self, changes: list[Change]) -> None:
+        """Move the marks with the edits and drop those whose word is gone."""
+        marks = list(self.marks)
         for change in changes:
             marks = [(change.moved(start), word) for start, word in marks]
         marks = [mark for mark in marks if self._stands(*mark)]
         self.marks = deque(marks, maxlen=_MOST)
-        return marks != earlier
 
     def add(self, start: Point, word: str) -> None:
         if (start, word) not in self.marks and self._stands(start, word):

@@ -1,9 +1,49 @@
 """What becomes of a suggestion or a completion list. Editors report little of it, so it is told from the edits."""
 
+import re
 from dataclasses import dataclass, field
 
+from stenocode.engine import channel
+from stenocode.languages import Language
 from stenocode.server.buffers import Buffer, Change, Point
+from stenocode.server.guesses import Guess
 from stenocode.telemetry.events import Event, Outcome
+
+_MOST_ADDED = 3
+
+
+def _keys(text: str) -> int:
+    """Enter brings the indentation."""
+    return len(re.sub(r"\n[ \t]+", "\n", text))
+
+
+@dataclass(eq=False)
+class Rewrite:
+    """A preview: the start of a row as it would stand."""
+
+    event: Event
+    buffer: Buffer
+    row: int
+    head: str
+    text: str
+    guesses: list[Guess]
+    language: Language
+
+    added: int = 0  # Letters that have been typed since.
+
+    def follow(self, buffer: Buffer, changes: list[Change]) -> bool:
+        """Whether it stays on the screen, as it does until the next answer for a few more letters that it has."""
+        (change, *others), caret = changes, Point(self.row, len(self.head))
+        is_letter = not (others or change.removed) and change.start == caret and re.fullmatch(r"\w", change.inserted)
+        is_within = channel.is_within((self.head + change.inserted).lower().replace(" ", ""), self.text.lower())
+        if stays := bool(buffer is self.buffer and is_letter and is_within and self.added < _MOST_ADDED):
+            self.head, self.added = self.head + change.inserted, self.added + 1
+        return stays
+
+    def is_taken_by(self, buffer: Buffer, changes: list[Change]) -> bool:
+        is_here = buffer is self.buffer and all(change.start.row == self.row for change in changes)
+        is_by_hand = sum(len(change.inserted) + 2 * len(change.removed) for change in changes) == 1
+        return is_here and not is_by_hand and buffer.lines[self.row].startswith(self.text)
 
 
 @dataclass(eq=False)
@@ -17,10 +57,10 @@ class Offer:
     inserted: int = 0
     last_step: int = 0  # Characters of the latest edit, if it did not count as taking this offer.
     is_undone: bool = False
-    _start: int = field(init=False)
+    _start: Point = field(init=False)
 
     def __post_init__(self) -> None:
-        self._start = len(self.head)
+        self._start = self.caret
 
     @property
     def caret(self) -> Point:
@@ -37,7 +77,8 @@ class Offer:
             return False
         # By hand, one key may also bring a closing bracket, or several spaces.
         size = 1 if by_hand and not change.inserted.isspace() else len(change.inserted)
-        step = change.line[len(self.head) : len(self.head) + size]
+        written = change.line + "".join(change.inserted.partition("\n")[1:])
+        step = written[len(self.head) : len(self.head) + size]
         rests = [rest[size:] for rest in self.rests if rest.startswith(step)]
         if (
             len(step) < size
@@ -46,7 +87,8 @@ class Offer:
             or change.start > self.caret.after(step)
         ):
             return False
-        self.head, self.rests = self.head + step, rests
+        self.row, self.head, self.rests = self.row + step.count("\n"), (self.head + step).rpartition("\n")[2], rests
+        size = _keys(step)
         # A list's item is taken whole or not at all.
         is_taken = credited and (self.event.kind != "complete" or "" in rests)
         self.inserted += size if is_taken else 0
@@ -60,12 +102,12 @@ class Offer:
 
     def take_back(self, change: Change) -> bool:
         """Discount what an edit removes of the text that was taken, and say whether it removed any."""
-        start = Point(self.row, self._start)
-        low, high = max(start, change.start), min(self.caret, change.end)
+        low, high = max(self._start, change.start), min(self.caret, change.end)
         if low >= high:
             return False
-        self.inserted, self.is_undone = max(0, self.inserted - (high.column - low.column)), True
-        self.head = self.head[: low.column] + self.head[high.column :]
+        size = high.column - low.column if low.row == high.row else _keys(change.removed)
+        self.inserted, self.is_undone = max(0, self.inserted - size), True
+        self.row, self.head = self.row - (high.row - low.row), self.head[: low.column] + self.head[high.column :]
         return True
 
     def outcome(self, dismissed: bool = False) -> Outcome:

@@ -1,141 +1,124 @@
-"""One editor's requests: hard rules, then gates, then the engine. Nothing here knows the protocol."""
+"""One editor's edits, and what all its requests share. Nothing here knows the protocol."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from stenocode.engine import user_habits
+from stenocode.engine.user_habits import Lesson
+from stenocode.errors import StenoError
 from stenocode.gates.gatekeeper import Gatekeeper
-from stenocode.privacy.secrets import redact
-from stenocode.server import syntax, word_lists
-from stenocode.server.buffers import Change, Point, adds_marker
+from stenocode.server.buffers import Change, Point
 from stenocode.server.documents import Place
 from stenocode.server.edit_outcomes import Ledger
 from stenocode.server.highlights import word_before
 from stenocode.server.models import Served
-from stenocode.server.offers import Offer
 from stenocode.server.options import Options
 from stenocode.server.workspace import Screen, View, Workspace
 from stenocode.telemetry.events import Event, Kind
 
 T = TypeVar("T")
+_LESSONS_AT_ONCE = 40
 
 
-def _is_safe(head: str, text: str) -> bool:
-    """Whether the text neither is a secret nor shows where one was. The engine never saw one, but could guess it."""
-    return not adds_marker(head, head + text) and redact(head + text).endswith(text)
+def timed(call: Callable[[], T]) -> tuple[T, float]:
+    started = time.perf_counter()
+    return call(), (time.perf_counter() - started) * 1000
 
 
-def _place(view: View, caret: Point) -> Place | None:
-    return view.document.place(view.cell, caret) or view.document.inline(view.cell, caret)
+def _store(lessons: list[Lesson]) -> None:
+    try:
+        user_habits.learn(lessons)
+    except (OSError, StenoError) as error:
+        logging.getLogger(__name__).error("What was learned could not be stored: %s", error)
 
 
 class Session:
     def __init__(self, screen: Screen, folders: list[Path], options: Options, ledger: Ledger) -> None:
-        self.workspace = Workspace(screen, folders)
-        self.options, self.ledger = options, ledger
+        self.workspace, self.ledger = Workspace(screen, folders, options), ledger
         self._screen = screen
         self._keeper: Gatekeeper = ledger.keeper
         self._newest: dict[Kind, object] = {}
+        self._lessons: list[Lesson] = []
+        self._saved = 0  # By the guesses in documents that are closed.
+
+    @property
+    def options(self) -> Options:
+        return self.workspace.options
+
+    def mode_of(self, model: Served) -> str:
+        return "letters" if self.options.mode == "free" and not model.engine.can_type_freely else self.options.mode
 
     def changed(self, view: View, changes: list[Change]) -> None:
         self.workspace.focus(view.document)
         action = self.ledger.changed(view.buffer, changes)
-        moved = view.highlights.follow(changes)
-        if (action in ("type", "newline") and self._mark(view, changes[-1])) or moved:
-            self._screen.highlight(view.buffer, list(view.highlights.marks))
+        view.highlights.follow(changes)
+        view.guesses.follow(changes, self.ledger.now_ms())
+        if action in ("type", "newline"):
+            self._mark(view, changes[-1])
+            self.learn(view, but_for_row=changes[-1].start.after(changes[-1].inserted).row)
+        self.show(view)
 
-    async def suggest(self, view: View, caret: Point, explicit: bool, selected: str = "") -> Offer | None:
-        """The rest of the line. It must begin with `selected`, the rest of what a completion list has highlighted."""
-        shown = self.ledger.offers.get("suggest")
-        if shown and shown.stands_at(view.buffer, caret):
-            # It is being typed through, and is still the same suggestion.
-            return shown if shown.rests[0].startswith(selected) else None
-        self.ledger.withdraw("suggest")
-        if not (self.options.suggestions or explicit):
-            return None
-        is_fresh = self._freshness("suggest", view)
-        model = await self.model(view)
-        if model is None or not is_fresh() or (place := _place(view, caret)) is None:
-            return None
-        before, after = place.sides()
-        with self.request("suggest", view, caret, place, model, (before, after), explicit) as event:
-            rest = place.rest.lstrip("\"'`") if place.around.inside else place.rest
-            if not (explicit or syntax.only_closers(rest)):
-                self._keeper.drop(event, "rule")
-                return None
-            if not self._keeper.trigger(event):
-                return None
-            language, path = place.language.name, view.document.path
-            ran = await self.run(
-                lambda: model.engine.suggest(before, language=language, after=after, threshold=0.0, path=path), is_fresh
-            )
-            if ran is None or not is_fresh():
-                if ran:
-                    self._keeper.result(event, *ran)
-                self._keeper.drop(event, "stale")
-                return None
-            best, latency_ms = ran
-            # The engine has already cut the text where it would break the syntax.
-            broken = not (best and best.text.startswith(selected) and _is_safe(place.head, best.text))
-            if not self._keeper.filter(event, best, latency_ms, broken=broken) or best is None:
-                return None
-            self.ledger.offer(
-                offer := Offer(
-                    event, view.buffer, caret.row, place.lead + place.head, place.rest + place.trail, [best.text]
-                )
-            )
-            return offer
+    def show(self, view: View | None = None) -> None:
+        """The keys saved, and the view's marks."""
+        if view:
+            self._screen.marks(view)
+        guessed = sum(each.guesses.saved for each in self.workspace.views.values())
+        self._screen.saved(self._saved + guessed + self.ledger.saved)
 
-    async def complete(self, view: View, caret: Point) -> tuple[int, word_lists.WordList] | None:
-        """The event's number, and the list."""
-        self.ledger.withdraw("complete")
-        if not self.options.completion:
-            return None
-        is_fresh = self._freshness("complete", view)
-        model = await self.model(view)
-        if model is None or not is_fresh() or (place := _place(view, caret)) is None:
-            return None
-        before, after = place.sides()
-        with self.request("complete", view, caret, place, model, (before, after), explicit=False) as event:
-            if not word_lists.can_open(place):
-                self._keeper.drop(event, "rule")
-                return None
-            ran = await self.run(
-                lambda: word_lists.find(model.engine, place, before, after, view.document.path), is_fresh
-            )
-            found = [token for token in (ran[0].tokens if ran else []) if _is_safe("", token.text)]
-            if ran:
-                self._keeper.result(event, found[0] if found else None, ran[1])
-            if ran is None or not is_fresh():
-                self._keeper.drop(event, "stale")
-                return None
-            if rests := [token.text[len(ran[0].word) :] for token in found]:
-                self.ledger.offer(
-                    Offer(event, view.buffer, caret.row, place.lead + place.head, place.rest + place.trail, rests)
-                )
-            else:
-                self._keeper.drop(event, "empty")
-            return event.seq, replace(ran[0], tokens=found)
+    def release(self, view: View) -> None:
+        """The buffer is closed, or its text is no longer known."""
+        self.ledger.release(view.buffer)
+        self.learn(view)
+        view.highlights.marks.clear()
+        view.guesses.clear()
+        self._saved, view.guesses.saved = self._saved + view.guesses.saved, 0
+        self.show(view)
+
+    def learn(self, view: View, but_for_row: int | None = None) -> None:
+        """A repair is stored before the next request runs. What was only kept waits for more."""
+        lessons = list(view.guesses.lessons(but_for_row))
+        self._lessons += lessons if self.options.learning and not view.is_ignored else []
+        if len(self._lessons) >= _LESSONS_AT_ONCE or any(each.was_repaired for each in self._lessons):
+            lessons, self._lessons = self._lessons, []
+            self.workspace.models.run(partial(_store, lessons))
+
+    def close(self) -> None:
+        self.ledger.release()
+        self.ledger.keeper.close()
+        self.workspace.chores.stop()
+        self.workspace.models.stop()
+        for view in self.workspace.views.values() if self.options.learning else ():
+            self._lessons += [] if view.is_ignored else view.guesses.lessons()
+        if self._lessons:
+            _store(self._lessons)
 
     async def model(self, view: View) -> Served | None:
+        self.workspace.prepare(view, None)
         self.workspace.focus(view.document)
         model = await self.workspace.model(view)
         self.workspace.focus(view.document)  # The person may have typed in another meanwhile.
         return model
 
-    async def run(self, call: Callable[[], T], is_fresh: Callable[[], bool]) -> tuple[T, float] | None:
+    async def run(
+        self, model: Served, call: Callable[[], T], is_fresh: Callable[[], bool], backbone: bool = True
+    ) -> tuple[T, float] | None:
         """The engine's answer and its milliseconds, or None if the request went stale in the queue."""
 
-        def timed() -> tuple[T, float] | None:
-            started = time.perf_counter()
-            return (call(), (time.perf_counter() - started) * 1000) if is_fresh() else None
+        def work() -> tuple[T, float] | None:
+            if not is_fresh():
+                return None
+            model.engine.switches = replace(model.engine.switches, backbone=backbone)
+            return timed(call)
 
-        return await self.workspace.models.run(timed)
+        return await self.workspace.models.run(work)
 
-    def _freshness(self, kind: Kind, view: View) -> Callable[[], bool]:
+    def freshness(self, kind: Kind, view: View) -> Callable[[], bool]:
         """A test of whether this request is still the newest of its kind, on an unchanged buffer."""
         revision = view.buffer.revision
         self._newest[kind] = token = object()
@@ -158,18 +141,16 @@ class Session:
             self._keeper.drop(event, "stale")
             raise
 
-    def _mark(self, view: View, change: Change) -> bool:
+    def _mark(self, view: View, change: Change) -> None:
         """Mark the word that this key has ended, if it was typed in full and is in the abbreviation set."""
         language, (row, column) = view.cell.language_at(change.start.row), change.start
-        if not (self.options.highlight and language):
-            return False
+        if not (self.options.highlight and self.options.mode == "letters" and language):
+            return
         word = word_before(change.line, column, language)
         if word not in view.abbreviations.get(language.name, ()) or len(word) >= self.ledger.activity.run:
-            return False
+            return
         if word_before(change.line, column + 1, language) == word + change.inserted:
-            return False
+            return
         place = view.document.place(view.cell, Point(row, column))
-        if place is None or place.around.inside:
-            return False
-        view.highlights.add(Point(row, column - len(word)), word)
-        return True
+        if place and not place.around.inside:
+            view.highlights.add(Point(row, column - len(word)), word)

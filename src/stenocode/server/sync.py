@@ -9,7 +9,6 @@ from pygls.uris import to_fs_path
 from stenocode.server.buffers import Buffer, Change
 from stenocode.server.documents import Cell, OpenFile
 from stenocode.server.session import Session
-from stenocode.server.workspace import Screen, View
 
 
 def path_of(uri: str) -> Path | None:
@@ -17,8 +16,8 @@ def path_of(uri: str) -> Path | None:
 
 
 class Sync:
-    def __init__(self, session: Session, screen: Screen, encoding: str) -> None:
-        self._session, self._workspace, self._screen, self._encoding = session, session.workspace, screen, encoding
+    def __init__(self, session: Session, encoding: str) -> None:
+        self._session, self._workspace, self._encoding = session, session.workspace, encoding
         self._order: dict[str, list[str]] = {}  # Each notebook's cells, those in other languages too.
 
     def opened(self, params: types.DidOpenTextDocumentParams) -> None:
@@ -34,6 +33,8 @@ class Sync:
         if view := self._workspace.views.get(params.text_document.uri):
             if view.buffer.skipped and params.text is not None:
                 view.buffer.replace_all(params.text)
+            caret = self._session.ledger.activity.caret  # An editor may save by itself in the middle of a repair.
+            self._session.learn(view, but_for_row=caret[1].row if caret else None)
             self._workspace.saved(view.document)
 
     def closed(self, params: types.DidCloseTextDocumentParams) -> None:
@@ -105,22 +106,16 @@ class Sync:
                 change = buffer.replace(start, end, edit.text)
             if buffer.skipped != was_skipped:
                 changes = []
-                self._release(view)
+                self._session.release(view)
                 self._workspace.teach(view.document)
             changes += [change] if change else []
         if changes:
             self._session.changed(view, changes)
 
-    def _release(self, view: View) -> None:
-        self._session.ledger.release(view.buffer)
-        if view.highlights.marks:
-            view.highlights.marks.clear()
-            self._screen.highlight(view.buffer, [])
-
     def _drop(self, uri: str) -> None:
         if view := self._workspace.views.pop(uri, None):
             view.buffer.revision += 1
-            self._release(view)
+            self._session.release(view)
 
     def _close(self, uri: str) -> None:
         self._order.pop(uri, None)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from stenocode.engine.engine import Engine
 
 _MOST = 10
+_MOST_BESIDE, _LEAST_CHANCE_BESIDE = 2, 0.25
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ def can_open(place: Place) -> bool:
     """Not in a string, comment or number, nor where a word would be glued to one of them or to `...`."""
     tokens = fields.entered(place.language.lex(place.head), place.language)
     return not (place.around.inside or place.head.endswith("..") or (tokens and tokens[-1][0] in (NUMBER, STRING)))
+
+
+def likeliest(tokens: list[Scored]) -> list[Scored]:
+    """For the head of another server's list, which knows the types and brings the imports."""
+    return [token for token in tokens[:_MOST_BESIDE] if token.probability >= _LEAST_CHANCE_BESIDE]
 
 
 def find(engine: "Engine", place: Place, before: str, after: str, path: Path | None) -> WordList:

@@ -5,26 +5,37 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
+from stenocode.languages import Language
+from stenocode.server import tutorial
 from stenocode.server.buffers import MOST_CHARACTERS, Buffer, Point
+from stenocode.server.chores import Chores
 from stenocode.server.documents import Cell, OpenFile
+from stenocode.server.guessed_lines import GuessedLines
 from stenocode.server.highlights import Highlights
 from stenocode.server.models import Models, Origin, Served
+from stenocode.server.options import Options
 
-NO_MODEL = (
-    "Stenocode has no model yet: run `steno personalize .` in your repository, "
-    "or `steno models pull` if your team has a registry."
-)
+_RESTING_SECONDS = 0.3
 TOO_LARGE = f"Stenocode skips files of more than {MOST_CHARACTERS:,} characters."
+
+
+class Status(NamedTuple):
+    model: str | None
+    message: str | None = None  # What is wrong.
+    busy: str | None = None  # What is being done in the background.
+    is_on: bool = True
 
 
 class Screen(Protocol):
     """What the server can put in front of the person."""
 
     def warn(self, message: str) -> None: ...
-    def status(self, uri: str, model: str | None, message: str | None) -> None: ...
-    def highlight(self, buffer: Buffer, marks: list[tuple[Point, str]]) -> None: ...
+    def status(self, uri: str, status: Status) -> None: ...
+    def progress(self, step: str | None) -> None: ...
+    def marks(self, view: "View") -> None: ...
+    def saved(self, keys: int) -> None: ...
 
 
 @dataclass
@@ -34,9 +45,12 @@ class View:
     cell: Cell
     document: OpenFile
     highlights: Highlights
+    guesses: GuessedLines
     abbreviations: dict[str, frozenset[str]] = field(default_factory=dict)  # Not the model, which could never be freed.
     is_ignored: bool = True
-    status: tuple[str | None, str | None] | None = None
+    is_beside_another: bool = False  # Another language server lists words here too.
+    status: Status | None = None
+    shown_marks: object = ([], [])
 
     @property
     def buffer(self) -> Buffer:
@@ -44,34 +58,70 @@ class View:
 
 
 class Workspace:
-    def __init__(self, screen: Screen, folders: list[Path]) -> None:
-        self.folders = folders
-        self.models = Models(screen.warn)
+    def __init__(self, screen: Screen, folders: list[Path], options: Options) -> None:
+        self.folders, self.options, self.is_paused = folders, options, False
+        self.models, self.chores = Models(screen.warn), Chores(self.look_again)
         self.views: dict[str, View] = {}
         self.documents: dict[str, OpenFile] = {}
         self._screen = screen
         self._origins: dict[str, asyncio.Future[Origin]] = {}
         self._focused: OpenFile | None = None
         self._tasks: set[asyncio.Task[None]] = set()
-        self._told_no_model = False
+        self._preparing: asyncio.Task[None] | None = None
+
+    def serves(self, language: Language) -> bool:
+        return self.options.serves(language) and not self.is_paused
+
+    def _is_on(self, view: View) -> bool:
+        return not self.is_paused and (not (code := view.cell.code()) or any(self.serves(each) for _, each in code))
+
+    def _tell(self, view: View, status: Status) -> None:
+        if view.status != status:
+            view.status = status
+            self._screen.status(view.buffer.uri, status)
 
     def open(self, document: OpenFile) -> None:
         self.documents[document.uri] = document
         for cell in document.cells:
             self.add(document, cell)
         self.focus(document)
-        self._start(self._prepare(document))
+        if view := self.views.get(document.cells[-1].buffer.uri) if document.cells else None:
+            self.prepare(view, Point(max(len(view.buffer.lines) - 1, 0), 0))  # The caret is not known yet.
 
-    async def _prepare(self, document: OpenFile) -> None:
-        """Have the engine read the file and its checkout before the first key. The caret is not known yet."""
-        view = self.views.get(document.cells[-1].buffer.uri) if document.cells else None
-        with suppress(Exception):  # The first request meets the same fault, and reports it.
-            model = view and await self.model(view)
-            if not (view and model and document is self._focused):
-                return
-            if place := document.place(view.cell, Point(len(view.buffer.lines) - 1, 0)):
-                before, after = place.sides()
-                await self.models.run(lambda: model.engine.prepare(before, place.language.name, after, document.path))
+    def prepare(self, view: View, caret: Point | None, seconds: float = _RESTING_SECONDS) -> None:
+        """Have the engine read the code there, if the caret rests and no request comes. None calls that off."""
+
+        async def read(caret: Point) -> None:
+            revision, document = view.buffer.revision, view.document
+            await asyncio.sleep(seconds)
+            with suppress(Exception):  # The first request meets the same fault, and reports it.
+                model = await self.model(view)
+                is_there = document is self._focused and view.buffer.revision == revision
+                if model and is_there and (place := document.place(view.cell, caret)):
+                    before, after = place.sides()
+                    await self.models.run(
+                        lambda: model.engine.prepare(before, place.language.name, after, document.path)
+                    )
+
+        if self._preparing:
+            self._preparing.cancel()
+        self._preparing = caret and asyncio.ensure_future(read(caret))
+
+    def look_again(self) -> None:
+        """The local models or the settings may have changed."""
+
+        async def load() -> None:
+            with suppress(Exception):
+                for document in [self._focused] if self._focused else []:
+                    for cell in document.cells:
+                        await self.model(self.views[cell.buffer.uri])
+                self.models.keep_only([each.result() for each in self._origins.values() if each.done()])
+
+        self._screen.progress(step := next(iter(self.chores.steps()), None))
+        for view in self.views.values():
+            if view.status:
+                self._tell(view, view.status._replace(busy=step, is_on=self._is_on(view)))
+        self._start(load())
 
     def _start(self, work: Coroutine[None, None, None]) -> None:
         task = asyncio.ensure_future(work)
@@ -79,7 +129,7 @@ class Workspace:
         task.add_done_callback(self._tasks.discard)
 
     def add(self, document: OpenFile, cell: Cell) -> None:
-        self.views[cell.buffer.uri] = View(cell, document, Highlights(cell.buffer))
+        self.views[cell.buffer.uri] = View(cell, document, Highlights(cell.buffer), GuessedLines(cell.buffer))
 
     def saved(self, document: OpenFile) -> None:
         document.saved = document.texts()
@@ -99,24 +149,30 @@ class Workspace:
         """
         if (left := self._focused) is not document and self.documents.get(document.uri) is document:
             self._focused = document
+            self.teach(document)
             if left:
                 self.teach(left)
-            self.teach(document)
 
     async def model(self, view: View) -> Served | None:
         if (located := self._origins.get(view.document.uri)) is None:
             return None
         origin = located.result() if located.done() else await asyncio.shield(located)
-        view.is_ignored = origin.is_ignored
-        model = None if view.buffer.skipped else await self.models.serving(origin)
-        view.abbreviations = model.abbreviations if model else {}
-        message = TOO_LARGE if view.buffer.skipped else None if model else NO_MODEL
-        if view.status != (status := (model.engine.version if model else None, message)):
-            view.status = status
-            self._screen.status(view.buffer.uri, *status)
-        if message == NO_MODEL and not self._told_no_model:
-            self._told_no_model = True
-            self._screen.warn(NO_MODEL)
+        view.is_ignored = origin.is_ignored or tutorial.is_page(view.buffer.lines)
+        is_on = self._is_on(view)
+        model = None
+        if is_on and not view.buffer.skipped:
+            self.chores.attend(origin.folder, origin.checkout)
+            model = await self.models.serving(origin)
+        view.abbreviations, status = model.abbreviations if model else {}, Status(None, is_on=is_on)
+        if model:
+            model.engine.follow_habits(self.options.learning)
+            if not (has_backbone := model.engine.model.backbone is not None):
+                self.chores.fetch_backbone()
+            failure = self.chores.failure(origin.checkout, has_backbone)
+            status = Status(model.engine.version, failure, next(iter(self.chores.steps()), None))
+        elif is_on:
+            status = Status(None, TOO_LARGE)
+        self._tell(view, status)
         return model
 
     def teach(self, document: OpenFile) -> None:

@@ -38,6 +38,7 @@ Outcome: TypeAlias = Literal[
     "unknown",
 ]
 Stop: TypeAlias = Literal["trigger", "filter", "rule", "empty", "stale"]
+PREVIEW = "preview"  # As the start of a suggestion that also rewrites what was typed.
 ACCEPTED = ("accepted", "partly_accepted")
 SHOWN = (*ACCEPTED, "typed_through", "ignored", "cancelled")
 

@@ -3,6 +3,7 @@ local M = {}
 
 local api = vim.api
 local keys = require('stenocode.keys')
+local lists = require('stenocode.lists')
 local offers = require('stenocode.offers')
 
 local defaults = {
@@ -15,19 +16,42 @@ local defaults = {
   keys = {
     expand = '<C-j>',
     shorthand = '<M-j>',
+    in_place = '<M-i>',
     cycle = '<C-l>',
+    confirm = '<M-y>',
     accept = '<C-f>',
     accept_word = '<M-f>',
+    accept_line = '<M-e>',
     dismiss = '<C-]>',
   },
 }
 
 local TIMEOUT_MS = 30000
-local models = {} -- By document URI.
-local is_starting = false
+local statuses = {} -- By document URI.
+local config, is_starting, saved = defaults, false, 0
 
 local function client()
   return vim.lsp.get_clients({ name = 'stenocode', bufnr = 0 })[1]
+end
+
+local function is_on()
+  return (statuses[vim.uri_from_bufnr(0)] or {}).isOn ~= false
+end
+
+--- Nothing if the server is not running, or gives no answer.
+local function ask(method, extra)
+  local server = client()
+  local params = server and vim.lsp.util.make_position_params(0, server.offset_encoding)
+  if method == 'workspace/executeCommand' then
+    params = { command = extra, arguments = { params } }
+  elseif server then
+    params = vim.tbl_extend('force', params, extra or {})
+  end
+  local response = server and server:request_sync(method, params, TIMEOUT_MS, 0)
+  if server and (not response or response.err) then
+    vim.notify(response and response.err.message or 'Stenocode has not answered, and left the line as it is.', vim.log.levels.WARN)
+  end
+  return response and response.result
 end
 
 local function inserting()
@@ -43,17 +67,8 @@ local function edit(method, extra)
   vim.wait(TIMEOUT_MS, function()
     return not is_starting
   end, 10)
-  local server = client()
-  if not server then
-    return false
-  end
-  local buffer, tick = api.nvim_get_current_buf(), vim.b.changedtick
-  local params = vim.tbl_extend('force', vim.lsp.util.make_position_params(0, server.offset_encoding), extra or {})
-  local response = server:request_sync(method, params, TIMEOUT_MS, buffer)
-  if not response then
-    vim.notify('Stenocode has not answered, and left the line as it is.', vim.log.levels.WARN)
-  end
-  local result = response and response.result
+  local server, buffer, tick = client(), api.nvim_get_current_buf(), vim.b.changedtick
+  local result = is_on() and ask(method, extra)
   if not result or vim.b[buffer].changedtick ~= tick then
     return false
   end
@@ -69,7 +84,11 @@ local function edit(method, extra)
   if result.cursor then
     row, column = place(result.cursor)
     api.nvim_win_set_cursor(0, { row + 1, column })
+  end
+  if #lines > 1 then
     keys.feed('<End>') -- A move starts the insertion anew, or `.` would repeat both lines as one, unexpanded.
+  elseif result.choices then
+    offers.show_choices(result.range.start.line, result.choices, result.chosen)
   end
   close_undo_step()
   return true
@@ -78,32 +97,110 @@ end
 --- Expand the cursor's line and open the next one.
 ---@param mode? 'letters'|'shorthand'|'free' The `mode` setting if left out.
 function M.expand(mode)
+  if not is_on() then
+    return false
+  end
   if not edit('stenocode/expand', { mode = mode }) and inserting() then
     keys.feed('<End><CR>')
   end
   return true
 end
 
---- Put the next alternative in place of the expansion at the cursor. Returns false if there is none.
+--- Expand the cursor's line and stay. Returns false if that changes nothing.
+function M.in_place()
+  return edit('stenocode/expand', { stay = true })
+end
+
+--- Take away the mark at the cursor, or else all marks. Returns false if there is none.
+function M.confirm()
+  return ask('workspace/executeCommand', 'stenocode.keepGuess') == true
+end
+
+--- Put the next choice in place of the word at the cursor, or else of the line. Returns false if there is none.
 function M.cycle()
   return edit('stenocode/cycle')
 end
 
---- Take the visible suggestion. Returns false if there is none.
+--- Take the visible preview or suggestion. Returns false if there is none.
 function M.accept()
-  return offers.accept('.*')
+  return offers.accept([[\_.*]])
 end
 
 --- Take the next word of the visible suggestion. Returns false if there is none.
 function M.accept_word()
-  return offers.accept([[\v^\W*\w*]])
+  return offers.accept([[\v^\_W*\w*]])
+end
+
+--- Take the visible suggestion up to the end of its next line. Returns false if there is none.
+function M.accept_line()
+  return offers.accept('^\n*[^\n]*')
 end
 
 M.dismiss = offers.dismiss
 
---- The model that serves the current buffer, for a status line.
+--- For a status line: what is being done or else the buffer's model, and the keys saved.
 function M.status()
-  return client() and (models[vim.uri_from_bufnr(0)] or 'no model') or ''
+  local status = client() and statuses[vim.uri_from_bufnr(0)]
+  if not status then
+    return ''
+  end
+  local function text(value)
+    return type(value) == 'string' and value
+  end
+  local state = not status.isOn and 'Stenocode is off' or text(status.busy) or text(status.model) or 'no model'
+  return saved == 0 and state or ('%s, %d keys saved'):format(state, saved)
+end
+
+local function scratch(text, filetype)
+  vim.cmd.tabnew()
+  vim.bo.swapfile, vim.bo.bufhidden = false, 'wipe'
+  api.nvim_buf_set_name(0, ('stenocode://%d/tutorial'):format(api.nvim_get_current_buf()))
+  api.nvim_buf_set_lines(0, 0, -1, true, vim.split(text, '\n'))
+  vim.bo.filetype = filetype
+  api.nvim_create_autocmd('QuitPre', { buffer = 0, command = 'setlocal nomodified' })
+end
+
+local function path_file()
+  return vim.fs.joinpath(vim.fn.stdpath('state'), 'stenocode-path')
+end
+
+local commands = {}
+
+function commands.pause()
+  offers.hide()
+  local server = vim.lsp.get_clients({ name = 'stenocode' })[1]
+  local response = server and server:request_sync('workspace/executeCommand', { command = 'stenocode.togglePause' }, TIMEOUT_MS)
+  vim.notify(not response and 'Stenocode is not running.' or response.result and 'Stenocode is paused.' or 'Stenocode is on.')
+end
+
+function commands.letters()
+  local rows = {}
+  for letter, words in vim.spairs(ask('stenocode/letters') or {}) do
+    table.insert(rows, ('%s  %s'):format(letter, table.concat(words, ' ')))
+  end
+  vim.lsp.util.open_floating_preview(#rows > 0 and rows or { 'Open a file of code first.' }, '', { border = 'single' })
+end
+
+function commands.tutorial()
+  local page = ask('stenocode/tutorial', { keys = config.keys or nil })
+  if not page then
+    return client() or vim.notify('Open a file of your own code first.', vim.log.levels.WARN)
+  end
+  scratch(page.text, page.language)
+  api.nvim_win_set_cursor(0, { page.line + 1, 0 })
+  vim.cmd.startinsert()
+end
+
+function commands.path()
+  vim.ui.input({ prompt = 'The steno command: ', completion = 'file' }, function(path)
+    if path and vim.fn.executable(vim.fn.expand(path)) == 1 then
+      vim.fn.mkdir(vim.fs.dirname(path_file()), 'p')
+      vim.fn.writefile({ vim.fn.fnamemodify(vim.fn.exepath(vim.fn.expand(path)), ':p') }, path_file())
+      M.setup(config)
+    elseif path then
+      vim.notify(('%s is no program.'):format(path), vim.log.levels.ERROR)
+    end
+  end)
 end
 
 local function shorthand()
@@ -111,7 +208,7 @@ local function shorthand()
 end
 
 -- The keys are bound before the server has started, so that an early one waits for it.
-local function bind(config, buffer)
+local function bind(buffer)
   if vim.list_contains(config.filetypes, vim.bo[buffer].filetype) and vim.bo[buffer].buftype == '' then
     for name in pairs(defaults.keys) do
       if config.keys and config.keys[name] then
@@ -135,11 +232,21 @@ function M.setup(options)
   if vim.fn.has('nvim-0.12') == 0 then
     return vim.notify('Stenocode needs Neovim 0.12 or newer.', vim.log.levels.ERROR)
   end
-  local config = vim.tbl_deep_extend('force', defaults, options or {})
+  config = vim.tbl_deep_extend('force', defaults, options or {})
+  api.nvim_create_user_command('Stenocode', function(given)
+    (commands[given.args] or function()
+      vim.notify('Give one of: letters, path, pause, tutorial.', vim.log.levels.ERROR)
+    end)()
+  end, { nargs = 1, complete = function() return vim.tbl_keys(commands) end })
+  if vim.fn.executable(config.cmd[1]) == 0 and vim.fn.filereadable(path_file()) == 1 then
+    config.cmd = { vim.fn.readfile(path_file())[1] or config.cmd[1], 'lsp' }
+  end
   if vim.fn.executable(config.cmd[1]) == 0 then
-    local message = 'Stenocode cannot find %s; install it, or give its path in setup({ cmd = ... }).'
+    local message = 'Stenocode cannot find %s. Run `pip install .` in its checkout, or pick it with :Stenocode path.'
     return vim.notify(message:format(config.cmd[1]), vim.log.levels.ERROR)
   end
+  api.nvim_set_hl(0, 'StenocodeSuggestion', { link = 'ComplHint', default = true })
+  api.nvim_set_hl(0, 'StenocodePreview', { link = 'Comment', default = true })
   vim.filetype.add({ pattern = { ['.*/[^./]+'] = { script_filetype, { priority = -math.huge } } } })
   vim.lsp.config('stenocode', {
     cmd = config.cmd,
@@ -153,7 +260,14 @@ function M.setup(options)
     flags = { debounce_text_changes = 0 },
     handlers = {
       ['$/stenocode/status'] = function(_, status)
-        models[status.uri] = status.model
+        statuses[status.uri] = status
+        if type(status.message) == 'string' then
+          vim.notify_once('Stenocode: ' .. status.message, vim.log.levels.WARN)
+        end
+        vim.cmd.redrawstatus()
+      end,
+      ['$/stenocode/saved'] = function(_, count)
+        saved = count.keys
         vim.cmd.redrawstatus()
       end,
     },
@@ -165,28 +279,42 @@ function M.setup(options)
     end,
     on_init = function(server)
       is_starting = false
-      offers.watch(server)
+      server.server_capabilities.inlineCompletionProvider = nil -- Or Neovim would show each suggestion again.
+      lists.watch(server)
       local quiet = { underline = true, signs = false, virtual_text = false, virtual_lines = false, update_in_insert = true }
       vim.diagnostic.config(quiet, vim.lsp.diagnostic.get_namespace(server.id))
     end,
     on_attach = function(_, buffer)
-      vim.lsp.inline_completion.enable(true, { bufnr = buffer })
       if vim.bo[buffer].omnifunc == 'v:lua.vim.lsp.omnifunc' then
-        vim.bo[buffer].omnifunc = "v:lua.require'stenocode.offers'.omnifunc"
+        vim.bo[buffer].omnifunc = "v:lua.require'stenocode.lists'.omnifunc"
       end
-      bind(config, buffer) -- Again, over what a later plugin for the file type has bound.
+      bind(buffer) -- Again, over what a later plugin for the file type has bound.
     end,
   })
   local group = api.nvim_create_augroup('stenocode', {})
   api.nvim_create_autocmd('FileType', {
     group = group,
     callback = function(event)
-      bind(config, event.buf)
+      bind(event.buf)
     end,
   })
-  api.nvim_create_autocmd('CompleteDone', { group = group, callback = offers.remove_tail })
+  api.nvim_create_autocmd('CompleteDone', { group = group, callback = lists.remove_tail })
+  api.nvim_create_autocmd({ 'TextChangedI', 'TextChangedP', 'CursorMovedI' }, {
+    group = group,
+    callback = function(event)
+      offers.update(is_on() and client(), event.event ~= 'CursorMovedI')
+    end,
+  })
+  api.nvim_create_autocmd('InsertEnter', {
+    group = group,
+    callback = vim.schedule_wrap(function()
+      offers.update(is_on() and client(), true)
+    end),
+  })
+  api.nvim_create_autocmd('ModeChanged', { group = group, pattern = 'i*:[^i]*', callback = offers.hide })
+  api.nvim_create_autocmd('BufLeave', { group = group, callback = offers.hide })
   for _, buffer in ipairs(api.nvim_list_bufs()) do
-    bind(config, buffer)
+    bind(buffer)
   end
   vim.lsp.enable('stenocode')
 end

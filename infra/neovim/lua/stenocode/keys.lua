@@ -10,6 +10,13 @@ function M.feed(keys, mode)
   api.nvim_feedkeys(vim.keycode(keys), mode or 'in', false)
 end
 
+--- The line around the cursor.
+function M.here()
+  local row, column = unpack(api.nvim_win_get_cursor(0))
+  local line = api.nvim_get_current_line()
+  return { buffer = api.nvim_get_current_buf(), row = row, head = line:sub(1, column), tail = line:sub(column + 1) }
+end
+
 function M.rebind()
   while #unbound > 0 do
     table.remove(unbound)()

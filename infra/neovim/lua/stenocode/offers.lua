@@ -1,112 +1,160 @@
--- Suggestions and completion lists. Neovim's own handlers take any answer, even one for a line that has changed since.
+-- Suggestions and previews. Neovim's own inline completion waits 200 ms after a key, and cannot rewrite a line.
 local M = {}
 
 local api = vim.api
-local inline = vim.lsp.inline_completion
 local keys = require('stenocode.keys')
 
-local LIST_TIMEOUT_MS = 30000
-local shown = {} -- By buffer: the latest suggestion, and the line around the cursor for which it was made.
-local listed = {} -- The latest list: its `server`, the line around the cursor, and whether it `is_awaited`.
+local namespace = api.nvim_create_namespace('stenocode.offers')
+local choices_namespace = api.nvim_create_namespace('stenocode.choices')
+local shown -- The offer, with its `server` and the line around the cursor for which it was made.
+local asked -- That line, for the latest request.
 
-local function here()
-  local row, column = unpack(api.nvim_win_get_cursor(0))
-  local line = api.nvim_get_current_line()
-  return { row = row, head = line:sub(1, column), tail = line:sub(column + 1) }
+local function is_inserting()
+  return vim.startswith(api.nvim_get_mode().mode, 'i')
 end
 
-local function visible_text()
-  local namespace = api.nvim_create_namespace('nvim.lsp.inline_completion')
-  local mark = api.nvim_buf_get_extmarks(0, namespace, 0, -1, { details = true })[1]
-  return mark and mark[4].virt_text[1][1] or ''
+local function is_within(typed, text)
+  local at = 0
+  for key in typed:lower():gmatch('%S') do
+    at = at and text:lower():find(key, at + 1, true)
+  end
+  return at
 end
 
---- Take what matches the pattern of the visible suggestion. Returns false if there is none.
+--- What is left to insert of a suggestion that is being typed through, or all of a preview. Nothing if it does not fit.
+local function rest()
+  local now = keys.here()
+  if not shown or shown.buffer ~= now.buffer or shown.row ~= now.row or shown.tail ~= now.tail then
+    return nil
+  end
+  if shown.isPreview then
+    local added = vim.startswith(now.head, shown.head) and now.head:sub(#shown.head + 1)
+    -- It stays until the next answer, for a few more letters that it has.
+    return added and (added == '' or added:match('^[%w_][%w_]?[%w_]?$') and is_within(now.head, shown.text)) and shown.text or nil
+  end
+  local whole = shown.head .. shown.text
+  return #now.head >= #shown.head and #whole > #now.head and vim.startswith(whole, now.head) and whole:sub(#now.head + 1) or nil
+end
+
+local function preview_chunks(text)
+  local chunks, at = { { '  → ', 'StenocodePreview' } }, #text:match('^%s*')
+  for _, doubt in ipairs(shown.doubts) do
+    local first, last = unpack(vim.tbl_map(function(units)
+      return vim.str_byteindex(text, shown.server.offset_encoding, units, false)
+    end, doubt))
+    if first >= at then
+      vim.list_extend(chunks, { { text:sub(at + 1, first), 'StenocodePreview' }, { text:sub(first + 1, last), { 'StenocodePreview', 'DiagnosticUnderlineInfo' } } })
+      at = last
+    end
+  end
+  return vim.list_extend(chunks, { { text:sub(at + 1), 'StenocodePreview' } })
+end
+
+local function draw()
+  local text = is_inserting() and rest()
+  if shown and api.nvim_buf_is_valid(shown.buffer) then
+    api.nvim_buf_clear_namespace(shown.buffer, namespace, 0, -1)
+  end
+  if not text then
+    shown = nil
+  elseif shown.isPreview then
+    local chunks, window = preview_chunks(text), vim.fn.getwininfo(api.nvim_get_current_win())[1]
+    local fits = vim.fn.virtcol('$') + vim.fn.strdisplaywidth(vim.trim(text)) + 5 <= window.width - window.textoff
+    local below = { { (' '):rep(vim.fn.indent('.') - 4) }, unpack(chunks) }
+    api.nvim_buf_set_extmark(0, namespace, shown.row - 1, 0, fits and { virt_text = chunks } or { virt_lines = { below } })
+  else
+    local lines = vim.tbl_map(function(line)
+      return { { line, 'StenocodeSuggestion' } }
+    end, vim.split(text, '\n'))
+    local mark = { virt_text = table.remove(lines, 1), virt_text_pos = 'inline', virt_lines = lines, hl_mode = 'combine' }
+    api.nvim_buf_set_extmark(0, namespace, shown.row - 1, #keys.here().head, mark)
+  end
+end
+
+function M.hide()
+  if shown then
+    shown.row = nil
+    draw()
+  end
+  asked = nil
+end
+
+--- After a key or a move in Insert mode. Only typing is answered: a move just lets the server read ahead.
+function M.update(server, has_typed)
+  local origin = keys.here()
+  draw()
+  if not server or not is_inserting() or vim.deep_equal(origin, asked) then
+    return
+  end
+  local params = vim.lsp.util.make_position_params(0, server.offset_encoding)
+  if not has_typed then
+    return server:notify('stenocode/cursor', params)
+  end
+  asked = origin
+  server:request('stenocode/offer', params, function(_, offer)
+    if asked == origin and vim.deep_equal(origin, keys.here()) then
+      M.hide()
+      asked, shown = origin, offer and vim.tbl_extend('force', offer, origin, { server = server })
+      draw()
+    end
+  end, origin.buffer)
+end
+
+--- Take a preview, or what matches the pattern of a suggestion. Returns false if there is none.
 function M.accept(pattern)
-  local offer, now, visible = shown[api.nvim_get_current_buf()], here(), visible_text()
-  if visible == '' then
+  local text, offer = rest(), shown
+  if not text then
     return false
   end
-  if not (offer and vim.endswith(offer.item.insertText, visible)) then
-    return inline.get() -- Another server's.
+  if offer.isPreview then
+    vim.go.undolevels = vim.go.undolevels -- One undo brings back what was typed.
+    api.nvim_buf_set_text(0, offer.row - 1, 0, offer.row - 1, #keys.here().head, { text })
+    api.nvim_win_set_cursor(0, { offer.row, #text })
+  else
+    local taken = vim.fn.matchstr(text, pattern)
+    api.nvim_paste(taken, false, -1) -- Unlike other edits, a paste is repeated by `.`.
+    if taken ~= text then
+      shown = vim.tbl_extend('force', offer, keys.here(), { text = text:sub(#taken + 1) })
+      draw()
+      return true
+    end
   end
-  -- Neovim keeps showing a suggestion while the next is on its way, and would insert it where it was made.
-  local whole = offer.head .. offer.item.insertText
-  local rest = whole:sub(#now.head + 1)
-  if offer.row ~= now.row or offer.tail ~= now.tail or #now.head < #offer.head or now.head .. rest ~= whole or rest == '' then
-    return false
-  end
-  local text = vim.fn.matchstr(rest, pattern)
-  api.nvim_paste(text, false, -1) -- Unlike other edits, a paste is repeated by `.`.
-  if text == rest then
-    offer.server:exec_cmd(offer.item.command)
-  end
+  M.hide()
+  offer.server:exec_cmd({ title = 'Accepted', command = 'stenocode.accepted', arguments = { offer.id } })
+  M.update(offer.server, true)
   return true
 end
 
---- Hide the visible suggestion. Returns false if there is none.
+--- Hide the visible offer. Returns false if there is none.
 function M.dismiss()
-  local offer = shown[api.nvim_get_current_buf()]
-  return visible_text() ~= ''
-    and inline.get({
-      on_accept = function()
-        if offer then
-          offer.server:notify('stenocode/dismissed', vim.empty_dict())
-        end
-      end,
-    })
-end
-
---- Ctrl+X Ctrl+O puts the first word in as soon as there is a list, so the keys after it have to wait.
-function M.omnifunc(...)
-  keys.feed("<Cmd>lua require('stenocode.offers').wait_for_list()<CR>")
-  return vim.lsp.omnifunc(...)
-end
-
-function M.wait_for_list()
-  vim.wait(LIST_TIMEOUT_MS, function()
-    return not listed.is_awaited
-  end, 1)
-end
-
---- Neovim inserts a word without the part of its range that is after the cursor.
-function M.remove_tail()
-  local item = vim.tbl_get(vim.v.completed_item, 'user_data', 'nvim', 'lsp') or {}
-  local range = listed.server and item.client_id == listed.server.id and item.completion_item.textEdit.range
-  local now = here()
-  if range and now.row == listed.row and now.tail == listed.tail then
-    local last = vim.str_byteindex(listed.head .. listed.tail, listed.server.offset_encoding, range['end'].character, false)
-    if last > #listed.head then
-      api.nvim_buf_set_text(0, now.row - 1, #now.head, now.row - 1, #now.head + last - #listed.head, {})
-    end
+  local server = rest() and shown.server
+  if server then
+    M.hide()
+    asked = keys.here()
+    server:notify('stenocode/dismissed', vim.empty_dict())
   end
+  return server ~= nil
 end
 
-function M.watch(server)
-  local request = server.request
-  function server:request(method, params, handler, buffer)
-    local is_list = method == 'textDocument/completion'
-    if not handler or not (is_list or method == 'textDocument/inlineCompletion') then
-      return request(self, method, params, handler, buffer)
-    end
-    buffer = (buffer or 0) == 0 and api.nvim_get_current_buf() or buffer
-    local tick, origin = vim.b[buffer].changedtick, here()
-    origin.server = self
-    if is_list then
-      listed, origin.is_awaited = origin, true
-    end
-    return request(self, method, params, function(err, result, context)
-      origin.is_awaited = false
-      if is_list then
-        handler(err, result, context)
-      elseif api.nvim_buf_is_valid(buffer) then
-        result = vim.b[buffer].changedtick == tick and result or {}
-        origin.item = result[1]
-        shown[buffer] = origin.item and origin
-        handler(err, result, context)
+--- Beside the row, until the next key that changes or moves anything.
+function M.show_choices(row, choices, chosen)
+  local buffer, chunks, origin = api.nvim_get_current_buf(), {}, keys.here()
+  for index, choice in ipairs(choices) do
+    vim.list_extend(chunks, { { '  ' }, { choice, index == chosen + 1 and 'PmenuSel' or 'StenocodePreview' } })
+  end
+  M.hide()
+  asked = origin
+  api.nvim_buf_set_extmark(buffer, choices_namespace, row, 0, { id = 1, virt_text = chunks, virt_text_pos = 'eol' })
+  api.nvim_create_autocmd({ 'CursorMovedI', 'CursorMoved', 'TextChangedI', 'InsertLeave' }, {
+    group = api.nvim_create_augroup('stenocode.choices', {}),
+    buffer = buffer,
+    callback = function(event)
+      if event.event == 'InsertLeave' or not vim.deep_equal(origin, keys.here()) then
+        api.nvim_buf_clear_namespace(buffer, choices_namespace, 0, -1)
+        return true
       end
-    end, buffer)
-  end
+    end,
+  })
 end
 
 return M

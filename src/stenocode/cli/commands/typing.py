@@ -1,4 +1,4 @@
-"""steno expand, preview, complete, suggest and abbreviations: using a model from the shell."""
+"""steno expand, preview, complete, suggest, habits and abbreviations: using a model from the shell."""
 
 import argparse
 import os
@@ -68,6 +68,26 @@ def _abbreviations(arguments: argparse.Namespace) -> None:
     show(arguments, knowledge.abbreviations, columns(rows))
 
 
+def _habits(arguments: argparse.Namespace) -> None:
+    from stenocode.engine import user_habits
+
+    if arguments.clear:
+        user_habits.clear()
+    elif arguments.forget:
+        user_habits.forget(arguments.forget)
+    habits = user_habits.load()
+    rows = [(typed, " ".join(reversed(meant))) for typed, meant in sorted(habits.words.items())]
+    ways = [
+        (f"{kind} word", way, round(n)) for kind, counts in habits.ways.items() for way, n in sorted(counts.items())
+    ]
+    tables = [
+        columns([heads, *found])
+        for heads, found in ((("TYPED", "MEANS"), rows), (("FOR A", "YOU TYPE", "TIMES"), ways))
+        if found
+    ]
+    show(arguments, {"words": habits.words, "ways": habits.ways}, "\n\n".join(tables) or "Nothing has been learned.")
+
+
 def _add_model_options(parser: argparse.ArgumentParser) -> None:
     names = ", ".join(languages.LANGUAGES)
     parser.add_argument("-l", "--language", help=f"{names} (default: by the file's extension, or python)")
@@ -95,6 +115,10 @@ def register(commands: Commands) -> None:
             add("--mode", choices=("letters", "shorthand", "free"), default="letters", help="default: %(default)s")
         if task == "suggest":
             add("--lines", type=positive, metavar="N", help="run on for up to N lines (default: 1)")
+
+    parser = command(commands, "habits", "Print what the editor has learned of how you shorten words", _habits)
+    parser.add_argument("--forget", nargs="+", metavar="WORD", help="forget these short forms, or these words")
+    parser.add_argument("--clear", action="store_true", help="forget everything")
 
     parser = command(commands, "abbreviations", "Print the words that a first letter stands for", _abbreviations)
     _add_model_options(parser)

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from stenocode.engine.arrays import Floats
 from stenocode.engine.backbone.network import CAPACITY, Network
+from stenocode.engine.interruption import give_way, idle_options
 
 Pieces = tuple[int, ...]
 PASSAGE_PIECES = 128
@@ -92,7 +93,7 @@ class Cache:
     def open(self, context: Context) -> Entry:
         """The context's last entry. Entries of other contexts that were handed out before may be gone afterwards."""
         self._clock += 1
-        kind, is_ahead = bool(context.passages), self.network.idle is not None
+        kind, is_ahead = bool(context.passages), idle_options() is not None
         known = next((each for each in self._pins.values() if each.context == context), None)
         is_new = known is None or (not is_ahead and known is not self._pins.get((kind, False)))
         if is_new and not is_ahead:
@@ -155,7 +156,7 @@ class Cache:
         return _Pin(context, entries, passages, rest, rest[-1])
 
     def _read_in_turn(self, entries: Iterable[Entry], outputs: dict[Entry, None]) -> None:
-        batch, count, most = list[Entry](), 0, _IDLE_PASS_PIECES if self.network.idle else _PASS_PIECES
+        batch, count, most = list[Entry](), 0, _IDLE_PASS_PIECES if idle_options() else _PASS_PIECES
         for entry in [each for each in dict.fromkeys(entries) if each.slot == _UNREAD or each in outputs]:
             if len(batch) == most or (count == _PASS_OUTPUTS and entry in outputs):
                 self._append(batch, outputs)
@@ -180,7 +181,7 @@ class Cache:
 
     def _pass(self, batch: list[Entry], first: int, outputs: dict[Entry, None]) -> None:
         """Into the slots from `first` on. An entry that lacks only its output is read again, into a slot to spare."""
-        self.network.give_way()
+        give_way()
         total, sights = first + len(batch), dict[Entry, int]()
         for slot, entry in enumerate(batch, first):
             assert entry.parent

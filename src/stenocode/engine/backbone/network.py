@@ -1,9 +1,7 @@
 """The backbone's ONNX session, and the slots in which it keeps the keys and values of the pieces that it has read."""
 
 import re
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,15 +9,12 @@ import onnxruntime
 
 from stenocode import settings
 from stenocode.engine.arrays import Floats
+from stenocode.engine.interruption import give_way, idle_options
 
 CAPACITY = 1536  # Pieces in the cache: the context, then the tree.
 MAX_CONTEXT = 1024
 ENDINGS = (re.compile(r"[ \t]*[\r\n]"), re.compile(r"\w"), re.compile(r"\.(?!\W)"))
 """Classes of pieces whose summed probability the graph returns: a line break, more of a word, a dot."""
-
-
-class Interrupted(Exception):
-    """Work in idle time has given way to a request."""
 
 
 class Network:
@@ -30,6 +25,8 @@ class Network:
         options.enable_mem_pattern = options.enable_cpu_mem_arena = False  # They hold memory.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.add_session_config_entry("session.force_spinning_stop", "1")  # No CPU between requests.
+        # On a busy machine, a thread that spins for long uses up its turn, and the other then waits for it.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "50")
         self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
         self._binding = self._session.io_binding()
         self.slots: list[Floats] = []  # [head, slot, feature], for the keys and the values of each layer.
@@ -40,7 +37,6 @@ class Network:
                 self._bound.append(onnxruntime.OrtValue.ortvalue_from_numpy(array))
                 self._binding.bind_ortvalue_input(past.name, self._bound[-1])
                 self._binding.bind_ortvalue_output(past.name.replace("past", "present"), self._bound[-1])
-        self.idle: onnxruntime.RunOptions | None = None  # Set during work in idle time, which its `terminate` stops.
         # Read row by row: mapped, the whole table would come to count as our memory.
         self._embeddings = (folder / "embeddings.bin").open("rb", buffering=0)
         self._width, self.start = width, start
@@ -50,18 +46,6 @@ class Network:
     def __del__(self) -> None:
         if hasattr(self, "_embeddings"):
             self._embeddings.close()
-
-    @contextmanager
-    def idling(self, options: onnxruntime.RunOptions, seconds: float) -> Iterator[None]:
-        self.idle, self._deadline = options, time.monotonic() + seconds
-        try:
-            yield
-        finally:
-            self.idle = None
-
-    def give_way(self) -> None:
-        if self.idle and (self.idle.terminate or time.monotonic() > self._deadline):
-            raise Interrupted
 
     def run(self, pieces: Sequence[int], positions: Sequence[int], mask: Floats, rows: Sequence[int]) -> list[Floats]:
         """One pass; `mask` is [new, cached + new]. Returns next-piece probabilities, endings and states at `rows`."""
@@ -82,9 +66,9 @@ class Network:
         for name in ("next", "endings", "hidden"):
             self._binding.bind_output(name)
         try:
-            self._session.run_with_iobinding(self._binding, self.idle)
+            self._session.run_with_iobinding(self._binding, idle_options())
         except Exception:
-            self.give_way()
+            give_way()
             raise
         outputs = self._binding.get_outputs_as_ortvaluevector()
         return [outputs[len(self._bound) + index].numpy().reshape(len(rows), -1) for index in range(3)]

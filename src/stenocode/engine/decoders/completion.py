@@ -43,7 +43,7 @@ _HOPELESS = -6.0  # Below the best rough score, a word is not worth the backbone
 _BACKBONE_WEIGHT = 0.6
 _FINISHED = -3.0  # Against the best longer word, in log odds. Taking a finished word for a prefix does the more harm.
 _LEAST_SHORTHAND, _SHORTHAND_PRIOR, _FAIR_SHORTHAND = 2, -1.0, -6.0
-_MADE_UP, _TELLING = 0.25, 3
+_MADE_UP, _TELLING, _RIVAL = 0.25, 3, 0.4
 _SHARES = tuple(f"share:{cell}" for cell in CELL_NAMES)
 
 
@@ -190,11 +190,17 @@ class Completion:
             self._real = [word for word, each in zip(words, fits, strict=True) if each]
 
     def real_first(self, chances: dict[str, float]) -> dict[str, float]:
-        """Once enough is typed to tell names apart, no made-up word comes before the best of the user's own."""
-        if len(self._prefix) < _TELLING or not self._real:
+        """Once enough is typed to tell names apart, no made-up word comes before a likely one of the user's own.
+
+        A word that is far likelier stays first, since no count knows the names of a library that is new here.
+        """
+        real = max(map(chances.__getitem__, self._real), default=0)
+        made_up = max((chance for word, chance in chances.items() if word in self.favoured), default=0)
+        if len(self._prefix) < _TELLING or not _RIVAL * made_up <= real <= made_up or not made_up:
             return chances
-        most = 0.99 * max(map(chances.__getitem__, self._real))
-        return {word: min(chance, most) if word in self.favoured else chance for word, chance in chances.items()}
+        return {
+            word: chance * (0.99 * real / made_up if word in self.favoured else 1) for word, chance in chances.items()
+        }
 
     def scores(self, words: list[str]) -> tuple[Evidence, Floats]:
         evidence = gather(self._tables, self._hashes, identify(self._tables, words)[:, None])

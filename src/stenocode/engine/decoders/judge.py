@@ -6,6 +6,7 @@ import numpy as np
 
 from stenocode.engine.backbone.prompt import Backbone
 from stenocode.engine.decoders import cascade
+from stenocode.engine.interruption import give_way, idle_options
 from stenocode.engine.model import Model
 
 # Of an answer, with another backbone: its rankers have seen few examples, and a small one is too sure of itself.
@@ -25,25 +26,25 @@ class Switches:
 
 class Judge:
     def __init__(self, model: Model, switches: Switches) -> None:
-        self._model, self.switches = model, switches
+        self.model, self.switches = model, switches
         self.backbone_runs = 0  # That a request has waited for.
 
     @property
     def backbone(self) -> Backbone | None:
-        return self._model.backbone if self.switches.backbone else None
+        return self.model.backbone if self.switches.backbone else None
 
     def chances(self, decoder: cascade.Decoder, task: str, sure: float, kept: float = 0) -> dict[str, float]:
         """`task` names the rankers, and a draft is the answer from the probability `sure` on."""
-        network, switches, rankers = self._model.backbone.network, self.switches, self._model.rankers.named
-        network.give_way()
+        switches, rankers = self.switches, self.model.rankers.named
+        give_way()
         outcome = cascade.run(
             decoder, rankers[f"{task}-draft"], self.backbone, sure, lambda: not (switches.cascade and switches.counts)
         )
-        self.backbone_runs += outcome.refined is not None and not network.idle
+        self.backbone_runs += outcome.refined is not None and not idle_options()
         if not (outcome.refined and outcome.refined.texts):
             return outcome.drafted
         if switches.counts:
-            if not (self._model.has_default_backbone or self._model.rankers.are_of_format_1):
+            if not (self.model.has_default_backbone or self.model.rankers.are_of_format_1):
                 kept = _DRAFT_SHARE
             return outcome.joined(cascade.chances_of(decoder, outcome.refined, rankers[task]), kept)
         features = outcome.refined.features

@@ -1,12 +1,14 @@
 """Expanding a typed line in any mode: the counts draft its readings, and the backbone corrects them."""
 
+import math
 from collections.abc import Mapping
+from itertools import pairwise
 
 from stenocode.engine.backbone.prompt import Backbone
 from stenocode.engine.candidates import Candidate, Doubt
 from stenocode.engine.channel import Mode
 from stenocode.engine.counts.mixture import line_evidence
-from stenocode.engine.counts.symbols import END_OF_LINE
+from stenocode.engine.counts.symbols import END_OF_LINE, is_word
 from stenocode.engine.expansion import caution, doubts, mending
 from stenocode.engine.expansion.line_features import LineFeatures
 from stenocode.engine.expansion.lines import Lines, Reading
@@ -41,7 +43,13 @@ class Expansion:
 
     @property
     def favoured(self) -> Mapping[str, float]:
-        return {each.text: caution.favour(each, self.beam.slots, self._mode) for each in self._readings}
+        slots = self.beam.slots
+        return {each.text: caution.favour(each, slots, self._mode) * self._habit(each) for each in self._readings}
+
+    def _habit(self, reading: Reading) -> float:
+        """The rankers have seen only a part of these odds, in the rough score."""
+        slots = zip(self.beam.slots, reading.choice, strict=True)
+        return math.exp(min(sum(self._finder.habits.odds(each.words[0], each.words[at]) for each, at in slots), 50))
 
     @property
     def parses(self) -> bool:
@@ -71,7 +79,7 @@ class Expansion:
 
     def variants(self, best: Candidate) -> list[mending.Variant]:
         """Other lines that may have been meant, if the best reading leaves something unexplained."""
-        if len(best.text) > _LONGEST_MENDED or not self.line.own:
+        if len(best.text.encode(errors="replace")) > _LONGEST_MENDED or not self.line.own:
             return []
         slots, standard = (
             zip(self.beam.slots, self._reading(best.text).choice, strict=True),
@@ -91,6 +99,12 @@ class Expansion:
         elif self.parses:
             return split
         return split + mending.with_signs(self.line, chosen, self._lines.is_possible)
+
+    def has_new_callee(self, text: str, typed: "Expansion") -> bool:
+        """Whether a reading has, before a bracket, a name that nothing knows and that the typed line lacks."""
+        pairs = pairwise(self.beam.symbols(self._reading(text).choice)[: self.line.own])
+        words = {word for word, following in pairs if following == " (" and is_word(word)} - set(typed.line.symbols)
+        return not all(map(self._finder.is_local, words - self.line.language.standard_names))
 
     def counted(self, text: str) -> float:
         """The rough log probability of a reading and its keys, which can be set against that of another line."""

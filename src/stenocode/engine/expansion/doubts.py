@@ -34,12 +34,14 @@ def of(reading: Reading, chances: Mapping[Reading, float], line: TypedLine, slot
     starts = list(accumulate(map(len, reading.pieces), initial=0))
     for number, (slot, index) in enumerate(zip(slots, reading.choice, strict=True)):
         rivals = _rivals(index, ((each.choice[number], chance) for each, chance in chances.items()))
-        if sum(rivals.values()) + unexplained * mistrust[number] / (sum(mistrust) + _NO_WORD) >= DOUBTFUL:
+        wrong = sum(rivals.values()) + unexplained * mistrust[number] / (sum(mistrust) + _NO_WORD)
+        if wrong >= DOUBTFUL:
             words, piece = slot.words, line.piece_of[slot.position]
             weights = _rivals(index, [*rivals.items(), *enumerate((unexplained * slot.chances).tolist())])
             others = dict.fromkeys([*_likeliest(weights), *[0] * (index > 0)])  # The word as typed is always one.
             start = starts[piece] + reading.pieces[piece].index(words[index])
-            found.append(Doubt(start, start + len(words[index]), words[index], tuple(words[at] for at in others)))
+            alternatives = tuple(words[at] for at in others)
+            found.append(Doubt(start, start + len(words[index]), words[index], alternatives, max(1 - wrong, 0)))
     rivals = _rivals(reading.ending, ((each.ending, chance) for each, chance in chances.items()))
     if sum(rivals.values()) >= DOUBTFUL:
         tails, end = {each.ending: each.tail for each in sorted(chances, key=chances.__getitem__)}, starts[line.end]

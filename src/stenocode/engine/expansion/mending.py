@@ -22,7 +22,6 @@ _KEYWORD, _KNOWN_NAME, _MARGIN = -2.0, -5.0, 2.5
 _SPLITS, _VARIANTS, _DEPTH = 3, 3, 4.0
 _JOINED, _NO_SIGN = -1.5, -2.0
 _MOST_GAPS = 3
-_SIGNS = "(", ",", ":"
 
 
 @cache
@@ -120,11 +119,12 @@ def split_words(line: TypedLine, finder: Finder, positions: list[int]) -> list[V
 def with_signs(line: TypedLine, symbols: list[str], can_parse: Callable[[list[str]], bool]) -> list[Variant]:
     """For a line whose likeliest `symbols` cannot parse: an opening bracket, a comma or a colon between two values."""
     gaps: dict[int, tuple[str, ...]] = {}
+    may_have_colon = bool(line.language.block_words) or symbols[0] not in line.language.keywords or " {" in symbols
     for at, (left, right) in enumerate(pairwise(symbols), 1):
         if at == 1 and left in line.language.keywords and right != " (":
             gaps[at] = ("(",)
         elif (is_value(left) or left in (" )", " ]")) and is_value(right):
-            gaps[at] = _SIGNS if is_word(left) else (",",)
+            gaps[at] = ("(", ",", *":" * may_have_colon) if is_word(left) else (",",)
     found = []
     for signs in product(*(("", *each) for each in gaps.values())) if len(gaps) <= _MOST_GAPS else ():
         pieces, mended = line.pieces.copy(), symbols.copy()

@@ -9,6 +9,7 @@ import numpy as np
 
 from stenocode.engine.backbone.prompt import Backbone, Prompt, line_end
 from stenocode.engine.candidates import Candidate, Doubt
+from stenocode.engine.counts.symbols import is_word
 from stenocode.engine.expansion.decoder import Expansion
 from stenocode.engine.expansion.doubts import DOUBTFUL
 from stenocode.engine.ranking.ranker import softmax
@@ -17,7 +18,8 @@ _DECODED = 2
 _HOPELESS = -7.0  # By the counts, against the best.
 _UNPARSED = -6.0
 _COUNTS_WEIGHT, _BACKBONE_WEIGHT = 0.4, 0.5
-_MENDED_TRUST = 0.9
+_MENDED_TRUST, _LEAST_NAMED = 0.9, 0.001
+_NEW_NAME, _A_WORD = -3.0, -5.0
 
 
 class _Rival(NamedTuple):
@@ -43,7 +45,9 @@ def with_mended(
     rivals = [_Rival(typed, 0 if typed.parses else _UNPARSED, candidates)]
     bar = max(typed.counted(candidates[0].text) + rivals[0].odds, *(score for score, _, _ in drafts)) + _HOPELESS
     drafts.sort(key=lambda draft: -draft[0])
-    rivals += [_Rival(decoder, odds, decode(decoder)) for score, decoder, odds in drafts[:_DECODED] if score > bar]
+    for _, decoder, odds in (draft for draft in drafts[:_DECODED] if draft[0] > bar):
+        readings = _closed(decode(decoder), decoder, typed)
+        rivals.append(_Rival(decoder, odds + _caution(decoder, readings[0].text, typed, backbone), readings))
     if len(rivals) == 1:
         return candidates
     shares = softmax(_scores(rivals, backbone)) * [1, *[_MENDED_TRUST] * (len(rivals) - 1)]
@@ -56,7 +60,27 @@ def with_mended(
     leaders = {rival.candidates[0].text: share for rival, share in zip(rivals, shares.tolist(), strict=True)}
     leaders.pop(first.text, None)
     second = max(leaders, key=leaders.__getitem__, default=first.text)
-    return [_doubting(first, second) if leaders.get(second, 0) >= DOUBTFUL else first, *others]
+    if leaders.get(second, 0) >= DOUBTFUL:
+        first = _doubting(first, second)
+    elif typed.parses and candidates[0].text in leaders and shares[0] >= _LEAST_NAMED:
+        first = _doubting(first, candidates[0].text)
+    return [first, *others]
+
+
+def _closed(readings: list[Candidate], mended: Expansion, typed: Expansion) -> list[Candidate]:
+    """Nobody leaves out a bracket that is to stay open."""
+    if mended.line.symbols[: mended.line.own].count(" (") == typed.line.symbols[: typed.line.own].count(" ("):
+        return readings
+    return [each for each in readings if each.text.count("(") <= each.text.count(")")] or readings
+
+
+def _caution(mended: Expansion, text: str, typed: Expansion, backbone: Backbone | None) -> float:
+    """In log odds. `defrost` and `doubled` are new names more often than keywords with a new name."""
+    if not typed.parses:
+        return 0
+    split = set(filter(is_word, typed.line.symbols)) - set(mended.line.symbols)
+    is_a_word = backbone and any(len(each) == 1 for each in backbone.encode([f" {word}" for word in sorted(split)]))
+    return _NEW_NAME * mended.has_new_callee(text, typed) + _A_WORD * bool(is_a_word)
 
 
 def _scores(rivals: list[_Rival], backbone: Backbone | None) -> np.ndarray:

@@ -99,7 +99,9 @@ class WordBeam:
             evidence = self._line.evidence(beam.codes, [position], slot.ids[:, None])
             before = self._mixer.log_probabilities(evidence) + beam.scores[:, None]
             totals = before + slot.priors + (hints or {}).get(number, 0)
-            words = np.union1d(best(totals.max(axis=0), _WORDS), [0])
+            repaired = self._finder.habits.words.get(slot.words[0], ())
+            always = [at for at, word in enumerate(slot.found) if not at or word in repaired]
+            words = np.union1d(best(totals.max(axis=0), _WORDS), always)
             # Each word with the reading that suits it best, and then the best pairs.
             pairs = totals[:, words].argmax(axis=0) * len(words) + np.arange(len(words))
             pairs = np.union1d(pairs, best(totals[:, words].ravel(), size + _MORE_PAIRS, depth))
@@ -174,6 +176,7 @@ class WordBeam:
         slot.features = self._features.of(contest)
         slot.chances = self._ranker.probabilities(slot.features).astype(np.float32)
         corrections: Floats = np.log(slot.chances + 1e-9) - contest.rough
+        corrections += np.array([self._finder.habits.odds(slot.words[0], word) for word in slot.found], np.float32)
         corrections -= corrections[slot.chances.argmax()]
         slot.priors = slot.priors + corrections
         self.slots.append(slot)

@@ -30,6 +30,7 @@ def suggest(cursor: Cursor, knowledge: Knowledge, model: Model, rest: str) -> tu
     """The longest cut that is likely, or else the likeliest."""
     if not (in_code(cursor) or (cursor.line[-1][0] == STRING and is_closed(cursor.language, cursor.line[-1][1]))):
         return None
+    assert model.backbone
     scored, ranker = (
         Suggestion(cursor, knowledge, model.rankers.mixer, model.backbone).decode(rest),
         model.rankers.named["suggest"],

@@ -2,26 +2,21 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 
-from stenocode import settings
-from stenocode.corpus import cleaning, filters, listing
+from stenocode.corpus import filters, listing, working_files
+from stenocode.engine.interruption import give_way
 from stenocode.engine.recent import Recent
 from stenocode.engine.retrieval.index import File, Index, prepare
 from stenocode.languages import BY_EXTENSION, LANGUAGES, Language
-from stenocode.repos.identity import checkout_of
 
 MOST_BYTES = 12_000_000  # Per language, of the smallest files.
-MOST_FILES = 50_000
 _MOST_OPEN = 3
 _FRESH_SECONDS, _LOOKING_SHARE = 2, 0.02  # Of the time, at most that much goes to looking for changes.
 Code = tuple[str, str, str]  # A path, a language, and code with no secrets.
-Pause = Callable[[], None]
-"""Called between small pieces of work. If it raises, the next call goes on from there."""
 
 
 class Checkout:
@@ -32,16 +27,17 @@ class Checkout:
         self._indexes: dict[str, Index] = {}
         self._work: dict[str, Iterator[None]] = {}
 
-    def index(self, language: Language, pause: Pause) -> Index:
+    def index(self, language: Language) -> Index:
         if language.counted_as not in self._indexes:
-            self._go_on(language.counted_as, pause)
+            self._go_on(language.counted_as)
         return self._indexes[language.counted_as]
 
-    def _go_on(self, name: str, pause: Pause) -> None:
+    def _go_on(self, name: str) -> None:
+        """After an interruption, the next call goes on from there."""
         work = self._work.pop(name, None) or self._read(name)
         for _ in work:
             self._work[name] = work
-            pause()
+            give_way()
             del self._work[name]
 
     def _read(self, name: str) -> Iterator[None]:
@@ -65,27 +61,24 @@ class CheckoutOnDisk(Checkout):
         self._root, self._due = root, dict[str, float]()
         self._files: dict[str, dict[listing.Entry, list[File]]] = {}
 
-    def refresh(self, language: Language, pause: Pause) -> bool:
+    def refresh(self, language: Language) -> bool:
         """Look for changes, unless that was done a moment ago. Whether there were any."""
         known = self._indexes.get(name := language.counted_as)
         if known and time.monotonic() >= self._due[name]:
-            self._go_on(name, pause)
+            self._go_on(name)
         return known is not self._indexes.get(name)
 
     def _read(self, name: str) -> Iterator[None]:
         entries, seconds = list[listing.Entry](), 0.0
-        with suppress(OSError):
+        started = time.monotonic()
+        for found in working_files.entries(self._root):
+            entries, seconds = found, seconds + time.monotonic() - started
+            yield
             started = time.monotonic()
-            for found in listing.folder_by_folder(self._root, checkout_of(self._root), settings.home(), lambda _: 0):
-                entries, seconds = found.entries, seconds + time.monotonic() - started
-                if len(entries) + len(found.dropped) > MOST_FILES:
-                    break
-                yield
-                started = time.monotonic()
         known, files, size = self._files.get(name, {}), dict[listing.Entry, list[File]](), 0
-        for entry in sorted(entries, key=lambda entry: (entry.size, entry.path)):
+        for entry in working_files.smallest_first(entries):
             plain = BY_EXTENSION.get(filters.extension(entry.path))
-            if entry.size <= filters.LARGEST_FILE and size <= MOST_BYTES and (not plain or plain.counted_as == name):
+            if size <= MOST_BYTES and (not plain or plain.counted_as == name):
                 files[entry] = known[entry] if entry in known else list(self._prepared(entry, name))
                 size += entry.size * bool(files[entry])
                 yield
@@ -94,10 +87,9 @@ class CheckoutOnDisk(Checkout):
         self._due[name] = time.monotonic() + max(_FRESH_SECONDS, seconds / _LOOKING_SHARE)
 
     def _prepared(self, entry: listing.Entry, name: str) -> Iterator[File]:
-        path = self._root / entry.path
-        for language, code in cleaning.clean(entry.path, listing.read_file(path), frozenset(entry.lifted)):
-            if language and isinstance(code, str) and LANGUAGES[language].counted_as == name:
-                yield prepare(str(path), code, LANGUAGES[language])
+        for language, code in working_files.code(self._root, entry):
+            if language.counted_as == name:
+                yield prepare(str(self._root / entry.path), code, language)
 
 
 class Checkouts:

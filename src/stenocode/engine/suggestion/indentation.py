@@ -1,6 +1,7 @@
 """How the next line of a suggestion is indented."""
 
 import math
+from collections.abc import Callable
 
 from stenocode.engine.backbone.prompt import Backbone, Prompt
 from stenocode.engine.brackets import CLOSER_OF
@@ -17,11 +18,13 @@ def of(line: str) -> str:
 
 
 def _as_before(written: str, line: str) -> str | None:
-    """As after the same line further up, shifted as this one is."""
+    """As after the same line further up, or else the same kind of block's head, shifted as this one is."""
     lines = [each for each in written.split(END) if each.strip()]
-    for earlier, following in zip(lines[-2::-1], lines[:0:-1], strict=True):
-        if earlier.strip() == line.strip() and (depth := len(of(line)) + len(of(following)) - len(of(earlier))) >= 0:
-            return (of(line) + of(following))[:depth]
+    forms: list[Callable[[str], object]] = [str.strip, lambda text: (text.split()[:1], text[-1:])]
+    for form in forms[: 1 + line.endswith("{")]:
+        for earlier, following in zip(lines[-2::-1], lines[:0:-1], strict=True):
+            if form(earlier) == form(line) and (depth := len(of(line)) + len(of(following)) - len(of(earlier))) >= 0:
+                return (of(line) + of(following))[:depth]
     return None
 
 
@@ -44,7 +47,8 @@ def following(setting: Setting, backbone: Backbone | None, stem: str) -> tuple[s
         chances = {key: chance * (1 - share * (key != END)) for key, chance in chances.items()}
         chances[repeated] = chances.get(repeated, 0) + share * (1 - chances.get(END, 0))
     if opens:
-        chances = {key: chance for key, chance in chances.items() if key != END and len(key) > len(own)}
+        least = len(own) + (last == ":")  # An empty block's brace stands under its head, as do Go's cases.
+        chances = {key: chance for key, chance in chances.items() if key != END and len(key) >= least}
     elif language.block_words and not setting.cursor.opened and last not in ",\\":
         chances = {key: chance for key, chance in chances.items() if key == END or len(key) <= len(own)}
     usual = (own + ("\t" if "\t" in own else language.indent), _DEEPER) if opens else (own, _SAME)

@@ -1,5 +1,6 @@
 """The next unit of a line: the counts and the repeats draft it, and the backbone corrects them."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -32,8 +33,6 @@ _NO_SUCH_CONTEXT = np.uint64(0x5BD1E995 << ID_BITS)
 
 
 class NextUnit:
-    favoured: Mapping[str, float] = {}
-
     def __init__(self, setting: Setting, spot: Spot) -> None:
         self._setting, self._spot, self._language = setting, spot, spot.cursor.language
         self._tables, self._mixer = setting.knowledge.scopes(spot.cursor), setting.rankers.mixer
@@ -45,6 +44,12 @@ class NextUnit:
         self._mass = 0.0  # The log probability, by the counts, of all that fits what is typed.
         self._spaced: dict[str, float] = {}
         self._units: list[str] = []
+
+    @property
+    def favoured(self) -> Mapping[str, float]:
+        habits, typed = self._setting.knowledge.habits, self._spot.token
+        meant = habits.words.get(typed, ()) if self._spot.is_loose else ()
+        return {lead + word: math.exp(habits.repaired_odds(typed, word)) for word in meant for lead in ("", " ")}
 
     def draft(self) -> Scored:
         if not (tokens := self._propose()):

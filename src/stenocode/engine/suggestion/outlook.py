@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from stenocode.engine.backbone_text import secrets_in
 from stenocode.engine.decoders import cascade
 from stenocode.engine.decoders.cuts import cuts
 from stenocode.engine.decoders.judge import Judge
@@ -22,6 +23,7 @@ _STILL_WORTH = 0.5  # Of the chance of the first stop that saves keys.
 _SURE_SPACE = 0.9
 _SURE_LINES = 0.4
 KEYS_OF_A_WORD = 3  # In shorthand.
+_SECRET_START = 4
 _HAS_TEXT = re.compile(r"[\"'`#/]")
 
 
@@ -53,9 +55,10 @@ class Outlook:
             if len(self._steps) >= _MOST_STEPS:
                 self._steps.clear()
             spot = Spot(self.setting.cursor, *key)
-            self._steps[key] = Step(
-                cascade.best_first(self._judge.chances(NextUnit(self.setting, spot), "unit", SURE)), spot.inside
-            )
+            found = cascade.best_first(self._judge.chances(NextUnit(self.setting, spot), "unit", SURE))
+            own = secrets_in(stem, self._language) if _HAS_TEXT.search(stem) else ()  # The setting has hidden the rest.
+            hidden = {word for word in self._language.word.findall(" ".join(own)) if not word.isalpha()}
+            self._steps[key] = Step([each for each in found if each[0].lstrip(SPACES) not in hidden], spot.inside)
         return self._steps[key]
 
     def chain(self, line: str, lines: int = 1, in_shorthand: bool = False, is_whole: bool = False) -> Chain:
@@ -98,7 +101,11 @@ class Outlook:
         """The lengths to which its text may be cut."""
         before, text = self.setting.cursor.unsettled + chain.start, chain.text.partition(secrets.MARKER[:4])[0]
         if _HAS_TEXT.search(whole := chain.start + text):  # The backbone has read no secret, but may know one.
-            hidden = [first for first, last in secrets.find(whole, self._language.name) if last > len(chain.start)]
+            spans = secrets.find(whole, self._language.name)
+            hidden = [first for first, last in spans if last > len(chain.start)]
+            starts = {whole[first:last][:_SECRET_START] for first, last in spans if last - first > _SECRET_START}
+            for start in (each for each in starts if not each.isalpha()):  # Or copy one from this very line.
+                hidden += [at for at in [whole.find(start, max(len(chain.start) - _SECRET_START + 1, 0))] if at >= 0]
             text = whole[len(chain.start) : min([len(whole), *hidden])]
         found = cuts(self._language, before, text, rest, may_open)
         return found | {end + 1 for end in found if not rest.strip() and text[end : end + 1] in ("", " ")}

@@ -5,9 +5,10 @@ from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 
-from stenocode.engine.backbone_text import as_read, secrets_in, without, without_secrets
+from stenocode.engine.backbone_text import as_read, without, without_secrets
 from stenocode.engine.counts.symbols import is_word
 from stenocode.engine.expansion.endings import next_indent
+from stenocode.engine.interruption import give_way
 from stenocode.engine.knowledge import Knowledge
 from stenocode.engine.model import Model
 from stenocode.engine.reader import Cursor, ages
@@ -26,10 +27,9 @@ _NEXT_SYMBOLS = 60
 class Setting:
     def __init__(self, cursor: Cursor, knowledge: Knowledge, model: Model, path: str | None) -> None:
         """The cursor's line is only its indentation. The text below starts with the rest of that line."""
-        language, pause = cursor.language, model.backbone.network.give_way
+        language = cursor.language
         self.after_cursor, _, below = cursor.near_below.partition("\n")
-        far_above, far_below = cursor.rest.texts
-        secrets = secrets_in(far_above + cursor.written + below + far_below, language)
+        secrets = cursor.secrets
         hide = partial(without, secrets)
         # Below an open string the counts may have taken the text of other strings for code.
         self.hidden = set(language.word.findall(" ".join(secrets))) - set(cursor.above)
@@ -41,11 +41,11 @@ class Setting:
         others = [each for each in cursor.rest.others if path is None or each.path != path]
         sources, checkout = [Source(cursor.rest.index)], None
         for each in others[:_MOST_OTHERS]:
-            pause()
+            give_way()
             sources.append(Source(each.index))
         texts = [each.index.unindented for each in sources]
         if model.checkout:
-            index = model.checkout.index(language, pause)
+            index = model.checkout.index(language)
             newer = {path, *(each.path for each in others)}
             sources.append(checkout := Source(index, [index.spans[each] for each in newer if each in index.spans]))
         self.has_checkout = bool(checkout and checkout.index.size)
