@@ -1,27 +1,32 @@
-"""The gates in a closed loop, with simulated typists: python -m benchmarks.gates --fit SOURCE... --test SOURCE...
+"""The gates in a closed loop on real commits: python -m benchmarks.gates --fit SOURCE... --test SOURCE...
 
-Typists work in the first repositories with no gate, and gates are fitted on their events. Other typists then type
-the same passages of the test repositories with no gate, the plain threshold and each fitted gate.
-It uses the base model of the current STENO_HOME, and writes only to a home of its own.
+A simulated typist who takes previews and suggestions retypes commits of the first repositories with no gate, and a gate
+is fitted on those events as `steno gates fit` does by default. The same lines of the test repositories are then typed
+with no gate, with what a new user gets, and with the fitted gate. There are no pauses, so the server does no idle work.
 """
 
 import argparse
-import json
-import os
-import tempfile
 import time
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import polars as pl
+import psutil
 
-from stenocode.bundles import local_models, naming
+from benchmarks.editors import work
+from benchmarks.editors.scripted import Scripted
+from benchmarks.editors.typist import Typist
+from stenocode.bundles import local_models
+from stenocode.engine import user_habits
 from stenocode.engine.engine import Candidate
-from stenocode.experiments.replay import replay
+from stenocode.evaluation import keys
 from stenocode.gates.gate import NAME
 from stenocode.gates.gatekeeper import Gatekeeper
+from stenocode.server.client import Editor
 from stenocode.telemetry import ingest, store
-from stenocode.training.gates import ab_tests, fitting
+from stenocode.telemetry.events import ACCEPTED, SHOWN
+from stenocode.text_tables import columns
+from stenocode.training.gates import fitting
 
 
 def decision_time(text: str, requests: int = 3000) -> dict[str, float]:
@@ -40,56 +45,53 @@ def decision_time(text: str, requests: int = 3000) -> dict[str, float]:
     return {"median_ms": round(float(np.median(times)), 3), "p95_ms": round(float(np.quantile(times, 0.95)), 3)}
 
 
-def _typed(arguments: argparse.Namespace, gates: str, name: str) -> list[dict[str, Any]]:
-    """Each test typist's totals under one gate."""
-    replay(arguments.test, len(arguments.test), arguments.test_characters, gates, seed=1)
+def _typed(projects: list[work.Project], gates: str, user: str) -> tuple[pl.DataFrame, float, int]:
+    """The lines with their keys, the server's CPU seconds, and the offers that were shown and not taken."""
+    frames, seconds = [], 0.0
+    for number, project in enumerate(projects):
+        with Editor(project.repo, {"simulatedUser": f"{user}-{number}", "gates": gates}) as editor:
+            editor.open(project.repo / project.lines[0][0].path).complete()  # The model's loading does not count.
+            process = psutil.Process(editor.server.process.pid)
+            seconds -= sum(process.cpu_times()[:2])
+            frames.append(Typist(Scripted(editor)).retype_all(project))
+            seconds += sum(process.cpu_times()[:2])
+    user_habits.clear()
     with store.connect() as db:
         ingest.ingest(db)
-        users = store.records(db, store.sql("user_totals"))
-    return [user for user in users if user["user"].startswith("sim-1-") and user["experiment"] == name]
-
-
-def closed_loop(arguments: argparse.Namespace, home: Path) -> dict[str, Any]:
-    replay(arguments.fit, len(arguments.fit), arguments.fit_characters, "none", seed=0)
-    with store.connect() as db:
-        ingest.ingest(db)
-    # Every gate is fitted before any test event exists.
-    fits = [fitting.fit(fitting.Options(rate), home / f"gate-{rate}") for rate in arguments.fnr]
-    if fits[0]["filter"] is None:
-        return fits[0]
-    none, threshold = (_typed(arguments, gates, gates) for gates in ("none", "threshold"))
-    fitted = {}
-    for version, (rate, fit) in enumerate(zip(arguments.fnr, fits, strict=True), 1):
-        local_models.publish(NAME, version, home / f"gate-{rate}")  # Measured whatever its status, which is reported.
-        users = _typed(arguments, "champion", fit["gate"])
-        fitted[rate] = {
-            "against_none": ab_tests.compare(none, users, paired=True),
-            "against_threshold": ab_tests.compare(threshold, users, paired=True),
-            "fit": {name: value for name, value in fit.items() if name != "curves"},
-        }
-    return {
-        "simulated": True,
-        "totals_with_no_gate": {name: sum(user[name] for user in none) for name in ab_tests.TOTALS},
-        "threshold_against_none": ab_tests.compare(none, threshold, paired=True),
-        "fitted": fitted,
-        "decision_time": decision_time(Path(fitting.__file__).read_text(encoding="utf-8")),
-    }
+        outcomes = db.execute("SELECT outcome FROM events WHERE kind = 'suggest' AND starts_with(\"user\", ?)", [user])
+        return (
+            pl.concat(frames),
+            seconds,
+            sum(each in SHOWN and each not in ACCEPTED for (each,) in outcomes.fetchall()),
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--fit", nargs="+", required=True, metavar="SOURCE")
     parser.add_argument("--test", nargs="+", required=True, metavar="SOURCE")
-    parser.add_argument("--fit-characters", type=int, default=2700, help="for each repository's typist")
-    parser.add_argument("--test-characters", type=int, default=1200)
-    parser.add_argument("--fnr", type=float, nargs="+", default=[0.1, 0.3], help="a gate is fitted for each")
-    parser.add_argument("--keep", type=Path, help="a new folder in which to leave the events")
+    parser.add_argument("--commits", type=int, default=40)
+    parser.add_argument("--fit-lines", type=int, default=250)
+    parser.add_argument("--test-lines", type=int, default=125)
     arguments = parser.parse_args()
-    base = local_models.find()
-    with tempfile.TemporaryDirectory() as temporary:
-        os.environ["STENO_HOME"] = str(home := arguments.keep or Path(temporary))
-        local_models.publish(naming.BASE, base.name, base)
-        print(json.dumps(closed_loop(arguments, home), indent=1))
+    with work.new_home() as folder:
+        _typed(list(work.projects(arguments.fit, arguments.commits, arguments.fit_lines, folder)), "none", "fit")
+        fit = fitting.fit(fitting.Options(hybrid=False), folder / "gate")  # Before any test event exists.
+        print(fit["message"], {stage: fit[stage] and fit[stage]["auc"] for stage in ("trigger", "filter")}, flush=True)
+        if fit["filter"] is None:
+            return
+        projects = list(work.projects(arguments.test, arguments.commits, arguments.test_lines, folder))
+        arms = {"None": _typed(projects, "none", "none"), "A new user's": _typed(projects, "champion", "new")}
+        local_models.publish(NAME, 1, folder / "gate")  # Measured whatever its status.
+        arms["Fitted"] = _typed(projects, "champion", "team")
+        table: list[tuple[object, ...]] = [
+            ("GATE, SIMULATED", "LINES", "KEYS SAVED", "CHANGE", "UNWANTED", "CPU SECONDS")
+        ]
+        for name, (typed, seconds, unwanted) in arms.items():
+            shares = map(work.share, (keys.saved(typed)["keys_saved"], keys.gain(arms["None"][0], typed)))
+            table.append((name, len(typed), *shares, unwanted, round(seconds)))
+        print(columns(table))
+        print(decision_time(Path(fitting.__file__).read_text(encoding="utf-8")))
 
 
 if __name__ == "__main__":

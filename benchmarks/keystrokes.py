@@ -13,6 +13,7 @@ import multiprocessing
 import os
 import random
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -41,12 +42,13 @@ if TYPE_CHECKING:
 
 _KEY_SECONDS, _MOVE_SECONDS = 0.1, 1.0
 _RUN_LINES = 3
+_COMMAND_KEYS, _AFTER_CHARS = 3, 40_000  # At each of two places, since each key starts a process.
 _EXPANDED_TIMES = 3  # A line is one request to expand, so that row types more lines.
 _OPEN_FILES, _LARGE_FILES, _LARGE_LINES = 12, 5, 20_000
 _ROWS = {
-    "suggest": ("engine", "pyfunc", "lsp", "llama"),
-    "preview": ("engine",),
-    "complete": ("engine", "pyfunc", "lsp", "jedi"),
+    "suggest": ("engine", "pyfunc", "lsp", "command", "llama"),
+    "preview": ("engine", "pyfunc", "lsp", "command"),
+    "complete": ("engine", "pyfunc", "lsp", "command", "jedi"),
     "expand": ("engine",),
 }
 _PEERS = {"suggest": "llama", "preview": "llama", "complete": "jedi"}
@@ -115,7 +117,20 @@ def _press(editor: Editor, repo: Path, task: str, key: Key) -> object:
         if tab:
             tab.close()
         (tab := editor.open(repo / key.path, before + after, key.language)).move(len(before))
-    return tab.suggest() if task == "suggest" else tab.complete()
+    return {"suggest": tab.suggest, "preview": tab.offer, "complete": tab.complete}[task]()
+
+
+@contextmanager
+def _command(repo: Path) -> Started:
+    def ask(task: str, key: Key) -> object:
+        fields = key.fields(task)
+        command = [sys.executable, "-m", "stenocode", task, "-l", key.language, "--file", "-", "--path", key.path]
+        command += [f"--after={fields['after'][:_AFTER_CHARS]}", "--", fields.get("line", "")]
+        return subprocess.run(
+            command, input=fields["before"].encode(), cwd=repo, capture_output=True, check=True
+        ).stdout.strip()
+
+    yield None, ask
 
 
 @contextmanager
@@ -196,7 +211,7 @@ def _runs(source: str, commits: int) -> list[list["AddedLine"]]:
     return [run for run in random.Random(0).sample(runs, len(runs)) if run[0].language == language]
 
 
-def _check_out(source: str, commits: int, repo: Path) -> None:
+def check_out(source: str, commits: int, repo: Path) -> None:
     """With no remote, so that nothing leads to the later commits."""
     from stenocode.repos import git
 
@@ -309,14 +324,16 @@ def _table(found: dict[tuple[str, str], list[dict[str, Any]]]) -> str:
 
 def _benchmark(repo: Path, arguments: argparse.Namespace) -> None:
     from benchmarks.run import personalize
+    from stenocode.release import working_tree
 
     runs = _runs(arguments.source, arguments.commits)
     progress.say("Personalizing")
-    _check_out(arguments.source, arguments.commits, repo)
+    check_out(arguments.source, arguments.commits, repo)
     personalize(repo, [])
+    working_tree.learn(repo, progress.say)  # Or the first server would, while it is timed.
     engine = stenocode.load(repo)
     places = {task: _places(task, runs, arguments.lines, engine) for task in _ROWS}
-    starts = {"engine": _engine, "pyfunc": _pyfunc, "lsp": _lsp, "jedi": _jedi}
+    starts = {"engine": _engine, "pyfunc": _pyfunc, "lsp": _lsp, "command": _command, "jedi": _jedi}
     found = {}
     for task, by in ((task, by) for task, names in _ROWS.items() for by in names):
         if by in arguments.only and (by != "jedi" or runs[0][0].language == "python"):
@@ -325,9 +342,8 @@ def _benchmark(repo: Path, arguments: argparse.Namespace) -> None:
                 partial(_llama, arguments.llama_server, arguments.gguf) if by == "llama" else partial(starts[by], repo)
             )
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as clean:
-                found[task, by] = [
-                    clean.submit(_type, start, task, places[task], pauses).result() for pauses in (True, False)
-                ]
+                keys = [each[:_COMMAND_KEYS] for each in places[task][:2]] if by == "command" else places[task]
+                found[task, by] = [clean.submit(_type, start, task, keys, pauses).result() for pauses in (True, False)]
     print(_table(found), flush=True)
     if "lsp" in arguments.only:
         print(_server(repo, places["suggest"]))
@@ -345,7 +361,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=[*_ROWS["suggest"], "jedi"])
     arguments = parser.parse_args()
     peer = arguments.llama_server, arguments.gguf
-    arguments.only = arguments.only or ["engine", "pyfunc", "lsp", "jedi", *["llama"] * any(peer)]
+    arguments.only = arguments.only or ["engine", "pyfunc", "lsp", "command", "jedi", *["llama"] * any(peer)]
     if "llama" in arguments.only and not all(path and path.is_file() for path in peer):
         parser.error("llama.cpp needs both --llama-server and --gguf, each the path of a file")
     if min(arguments.commits, arguments.lines) < 1:

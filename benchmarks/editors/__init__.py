@@ -1,0 +1,1 @@
+"""A simulated typist in real editors."""
