@@ -16,7 +16,7 @@ from stenocode.engine.requests import respond
 from stenocode.gates.gate import Champion
 from stenocode.telemetry import consent, ingest, store
 
-# int8 kernels round differently on other processors, which can also swap candidates that are this close.
+# Passes of another size round differently, which can also swap candidates that are this close.
 ROUNDING = 0.03
 
 
@@ -31,7 +31,14 @@ def assert_same(answers, recorded):
 @pytest.mark.parametrize(("model", "repo"), [("base", None), ("shop", "shop")])
 def test_bundles_give_their_recorded_answers(released, model, repo):
     engine = stenocode.load(repo)
-    assert_same([respond(engine, row) for row in released["requests"]], released["answers"][model])
+    answers = [respond(engine, row) for row in released["requests"]]
+    assert_same(answers, released["answers"][model])
+    sure = [
+        (found, wanted)
+        for found, wanted in zip(answers, released["recorded"][model], strict=True)
+        if wanted and wanted[0][1] > 0.6
+    ]
+    assert len(sure) > 30 and all(found[0]["text"] == wanted[0][0] for found, wanted in sure)
 
 
 def test_the_registry_lists_restores_and_rolls_back(released, steno):
