@@ -131,6 +131,8 @@ expect('letters that the preview lacks', CURRENT, 'ret s_v2mine')
 
 keys('<Esc>Go<C-u>f(x, l(a), b)<Esc>F(i<M-i>gth')
 expect('in place', CURRENT, 'f(x, length(a), b)')
+keys('<Esc>oplain<C-l><M-i><M-y><M-e><M-f>er')
+expect('keys with nothing to do', CURRENT, 'plainer')
 keys('<Esc>ox = cfg + zq<M-i>')
 expect('marks', '#' .. MARKS, 2)
 keys('<M-y>')

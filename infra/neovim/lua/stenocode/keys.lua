@@ -44,6 +44,10 @@ function M.bind(buffer, key, name, action)
       if own.buffer == 1 then
         vim.fn.mapset(own)
       end
+      -- Unmapped, Ctrl+L would put a form feed in the file, and Alt with a key would leave Insert mode.
+      if vim.fn.maparg(key, 'i') == '' and (key:lower() == '<c-l>' or key:lower():match('^<[ma]%-')) then
+        return map()
+      end
       table.insert(unbound, map)
       M.feed("<Cmd>lua require('stenocode.keys').rebind()<CR>")
       M.feed(key, 'im')
