@@ -42,6 +42,7 @@ def test_typing_in_neovim(model_home, project):
         "kept",
         "kept",
         "repaired",
+        "not_generated",
         "kept",
     ]
     assert {"accepted", "partly_accepted", "cancelled"} <= {event["outcome"] for event in events(model_home, "suggest")}
