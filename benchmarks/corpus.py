@@ -48,11 +48,11 @@ def _cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def pipeline(names: Sequence[str], size_bytes: int, home: Path) -> dict[str, float]:
-    """One run in a new process, from its start to the finished snapshot. Memory is that of all its processes."""
+def pipeline(names: Sequence[str], size_bytes: int, home: Path, script: str = _BUILD) -> dict[str, float]:
+    """One run in a new process, from its start to its end. Memory is that of all its processes."""
     cpu, start, peak = _cpu_seconds(), time.perf_counter(), 0
     environment = os.environ | {"STENO_HOME": str(home)}
-    with subprocess.Popen([sys.executable, "-c", _BUILD, *names], env=environment, stderr=subprocess.DEVNULL) as child:
+    with subprocess.Popen([sys.executable, "-c", script, *names], env=environment, stderr=subprocess.DEVNULL) as child:
         process = psutil.Process(child.pid)
         while child.poll() is None:
             peak = max(peak, _resident_bytes(process))

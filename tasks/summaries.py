@@ -13,14 +13,10 @@ from prefect.logging.handlers import APILogHandler
 
 from stenocode.evaluation.metrics import flatten
 from stenocode.registry import tracking
+from stenocode.text_tables import as_markdown, markdown_table
 
 _MOST_ROWS = 500
 _HEADLINE = (".accuracy", ".compression", ".mrr")
-
-
-def _text(value: object) -> str:
-    """Names and messages stay text."""
-    return re.sub(r"([\\`*_\[\]<>|!#&~])", r"\\\1", " ".join(str(value).split()))
 
 
 def label(repository: str, commit: str | None = None) -> None:
@@ -43,10 +39,10 @@ def _log_handler() -> logging.Handler:
 
 
 def show(message: str, rows: Sequence[Mapping[str, Any]] = (), links: Mapping[str, str] | None = None) -> None:
-    parts = [_text(message), " · ".join(f"[{title}](<{address}>)" for title, address in (links or {}).items())]
+    parts = [as_markdown(message), " · ".join(f"[{title}](<{address}>)" for title, address in (links or {}).items())]
     if rows:
-        cells = [list(rows[0]), ["---"] * len(rows[0]), *(list(row.values()) for row in rows[:_MOST_ROWS])]
-        parts.append("\n".join(f"| {' | '.join(map(_text, row))} |" for row in cells))
+        cells = [list(rows[0]), *(list(row.values()) for row in rows[:_MOST_ROWS])]
+        parts.append(markdown_table([list(map(as_markdown, row)) for row in cells]))
     create_markdown_artifact("\n\n".join(filter(None, parts)), description="Summary")
 
 

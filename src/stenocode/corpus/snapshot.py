@@ -59,15 +59,19 @@ class Snapshot:
     def report(self) -> Path:
         return self.folder / "report.html"
 
+    def parts(self) -> list[Path]:
+        """The Parquet files of the kept files, each small enough to read whole."""
+        return sorted((self.folder / "files").iterdir())
+
     def scan(self) -> pl.LazyFrame:
         """Kept files, with the columns repository, family, split, path, language, text, commit and licence."""
-        return pl.scan_parquet(sorted((self.folder / "files").iterdir()), glob=False)
+        return pl.scan_parquet(self.parts(), glob=False)
 
     @cached_property
     def content(self) -> str:
         """A digest of the kept files alone, which is the same wherever they were read from."""
         digest = hashlib.sha256()
-        for part in sorted((self.folder / "files").iterdir()):
+        for part in self.parts():
             for row in pl.read_parquet(part, columns=["path", "language", "text"], glob=False).iter_rows():
                 digest.update("\0".join([*row, ""]).encode())
         return digest.hexdigest()

@@ -75,17 +75,23 @@ def knows(language: Language, words: Words, nearby: Container[str]) -> Callable[
     return lambda word: word in language.keywords or word in nearby or word in words.known
 
 
-def typed_as(task: str, row: Row, language: Language, words: Words, nearby: Container[str]) -> str:
-    """`nearby` are the names that the typist has seen in the file."""
+def line_typist(task: str, language: Language, words: Words, nearby: Container[str]) -> Callable[[Row], str]:
+    """`nearby` are the names that the typist has seen in the file. It may grow between lines."""
     if habit := HABITS.get(task):
-        return habit.type_line(row.tokens, language, knows(language, words, nearby), row.text)
+        is_known = knows(language, words, nearby)
+        return lambda row: habit.type_line(row.tokens, language, is_known, row.text)
     standard = typists.standard_shorthand(language, nearby, words.known)
     ways = {
         "letters": typists.letters(words.abbreviations),
         "shorthand": standard,
         "shorthand_longer": typists.longer_shorthand(standard),
     }
-    return typists.type_line(row.tokens, ways.get(task, typists.in_full))
+    way = ways.get(task, typists.in_full)
+    return lambda row: typists.type_line(row.tokens, way)
+
+
+def typed_as(task: str, row: Row, language: Language, words: Words, nearby: Container[str]) -> str:
+    return line_typist(task, language, words, nearby)(row)
 
 
 def _lines(

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
+from operator import itemgetter
 
 from stenocode.languages import Language
 from stenocode.languages.tokens import COMMENT, INNER_NEWLINE, NEWLINE, NUMBER, OPERATOR, SPACE, WORD, Token
@@ -24,6 +26,7 @@ RCED_GROUPS = {
 """Events per group in the R paper's evaluation set."""
 RCED_LANGUAGE = "r"
 OTHER = "other"
+_CODE = frozenset((WORD, OPERATOR, NUMBER))
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Row:
 
     @property
     def text(self) -> str:
-        return "".join(text for _, text in self.tokens)
+        return "".join(map(itemgetter(1), self.tokens))
 
     @property
     def words(self) -> list[str]:
@@ -54,16 +57,23 @@ class CompletionSite:
 
 def code_rows(text: str, language: Language) -> list[Row]:
     """The lines that hold more than strings and comments. The text has LF line ends."""
-    rows, offset = [Row(0, [])], 0
-    for kind, token in language.lex(text):
-        for index, piece in enumerate(token.split("\n")):
+    line: list[Token] = []
+    lines = [(line, False)]
+    for token in language.lex(text):
+        if "\n" not in token[1]:
+            line.append(token)
+            continue
+        for index, piece in enumerate(token[1].split("\n")):
             if index:
-                offset += 1
-                rows.append(Row(offset, [], kind not in (NEWLINE, INNER_NEWLINE)))
+                lines.append((line := [], token[0] not in (NEWLINE, INNER_NEWLINE)))
             if piece:
-                rows[-1].tokens.append((kind, piece))
-                offset += len(piece)
-    return [row for row in rows if any(kind in (WORD, OPERATOR, NUMBER) for kind, _ in row.tokens)]
+                line.append((token[0], piece))
+    offsets = accumulate((len(each) + 1 for each in text.split("\n")), initial=0)
+    return [
+        Row(offset, tokens, goes_on)
+        for offset, (tokens, goes_on) in zip(offsets, lines, strict=False)
+        if not _CODE.isdisjoint(map(itemgetter(0), tokens))
+    ]
 
 
 def _r_group(previous: str, following: str, callee: str | None, starts_line: bool) -> str:

@@ -84,13 +84,13 @@ def without_spaces(
     """A space stays where two signs would join into another, as in R's `x < -1`."""
 
     def is_spare(at: int) -> bool:
-        if not 0 < at < len(tokens) - 1 or tokens[at][0] != SPACE:
+        if not 0 < at < len(tokens) - 1:
             return False
         (left, first), (right, second) = tokens[at - 1], tokens[at + 1]
         are_apart = left != right or len(language.lex(first + second)) == 2
         return OPERATOR in (left, right) and are_apart
 
-    return [token for at, token in enumerate(tokens) if not (is_spare(at) and chosen())]
+    return [token for at, token in enumerate(tokens) if not (token[0] == SPACE and is_spare(at) and chosen())]
 
 
 HABITS = {

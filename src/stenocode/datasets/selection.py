@@ -14,10 +14,10 @@ _LEAST_FAMILIES = 4
 _FEWEST_HELD_OUT_LINES = 100
 
 
-def _within(snapshot: Snapshot, project_bytes: int, language_bytes: int) -> pl.DataFrame:
+def within(files: pl.LazyFrame, project_bytes: int, language_bytes: int) -> pl.DataFrame:
     """A stable random choice of files within the limits. Every repository keeps its first files before any its last."""
     size = pl.col("text").str.len_bytes().cast(pl.Int64)
-    index = snapshot.scan().select("repository", "language", "path", size=size).collect(engine="streaming")
+    index = files.select("repository", "language", "path", size=size).collect(engine="streaming")
     order = pl.Series([documents.shuffle_key("size", path) for path in index["path"]])
     start = pl.col("size").cum_sum() - pl.col("size")
     chosen = (
@@ -27,13 +27,14 @@ def _within(snapshot: Snapshot, project_bytes: int, language_bytes: int) -> pl.D
         .filter(pl.col("start") < project_bytes)
         .filter(start.over("language") < language_bytes)
     )
-    kept = snapshot.scan().join(chosen.lazy(), on=["repository", "language", "path"], how="semi")
+    kept = files.join(chosen.lazy(), on=["repository", "language", "path"], how="semi")
     return kept.sort("repository", "path", "language").collect(engine="streaming")
 
 
 def base_files(snapshot: Snapshot) -> pl.DataFrame:
     """The files to learn from, with the column `held_out`: test families where there are enough, or else files."""
-    files = _within(snapshot, max(_PROJECT_BYTES, _LANGUAGE_BYTES // 8 // len(snapshot.repositories)), _LANGUAGE_BYTES)
+    project_bytes = max(_PROJECT_BYTES, _LANGUAGE_BYTES // 8 // len(snapshot.repositories))
+    files = within(snapshot.scan(), project_bytes, _LANGUAGE_BYTES)
     by_family = pl.col("split") == "test"
     share = by_family.mean().over("language")
     enough = (pl.col("family").n_unique().over("language") >= _LEAST_FAMILIES) & share.is_between(0.02, 0.5)
@@ -48,7 +49,7 @@ def starter_files(snapshot: Snapshot) -> pl.DataFrame:
 
 
 def repository_files(snapshot: Snapshot) -> pl.DataFrame:
-    return _within(snapshot, _REPOSITORY_BYTES, _REPOSITORY_BYTES)
+    return within(snapshot.scan(), _REPOSITORY_BYTES, _REPOSITORY_BYTES)
 
 
 def seen_files(files: pl.DataFrame) -> pl.DataFrame:

@@ -12,7 +12,7 @@ Typist: TypeAlias = Callable[[str], str]
 
 
 def type_line(tokens: Iterable[Token], typist: Typist) -> str:
-    return "".join(typist(text) if kind == WORD else text for kind, text in tokens)
+    return "".join([typist(text) if kind == WORD else text for kind, text in tokens])
 
 
 def in_full(word: str) -> str:

@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 _BY_THE_BOOK = "letters", "shorthand", "letters_in_full", "shorthand_in_full", "shorthand_longer"
 
 
-def _add_set_options(parser: argparse.ArgumentParser) -> None:
+def add_set_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("abbreviation set").add_argument
     add("--set-rule", choices=("net", "paper"), default="net", help="keystrokes saved less repairs, or plain frequency")
     add("--set-size", type=positive, metavar="N", help="the most words (default: 150, or 100 by the paper's rule)")
     add("--collision-cap", type=positive, metavar="N", help="the most words per letter")
 
 
-def _set_rule(arguments: argparse.Namespace) -> "SetRule":
+def set_rule(arguments: argparse.Namespace) -> "SetRule":
     from stenocode.datasets.abbreviations import SetRule
 
     return SetRule(arguments.set_rule, arguments.set_size, arguments.collision_cap)
@@ -51,7 +51,7 @@ def _train(arguments: argparse.Namespace) -> None:
     from stenocode.release.base import Options
     from stenocode.service import flow_runner
 
-    options = Options(_set_rule(arguments), arguments.effort)
+    options = Options(set_rule(arguments), arguments.effort)
     result = flow_runner.run(train, sources, crawl, chosen, options, arguments.scheduler)
     _show(arguments, result, result["message"])
 
@@ -65,7 +65,7 @@ def _personalize(arguments: argparse.Namespace) -> None:
     from stenocode.flows.personalize import personalize
     from stenocode.service import flow_runner
 
-    result = flow_runner.run(personalize, arguments.source, arguments.budget, _set_rule(arguments))
+    result = flow_runner.run(personalize, arguments.source, arguments.budget, set_rule(arguments))
     if result["status"] == "local":  # The figures are those of the model beneath the layer.
         return show(arguments, result, result["message"])
     _show(arguments, result, result["message"])
@@ -89,7 +89,7 @@ def register(commands: Commands) -> None:
     train = command(commands, "train", "Build, evaluate and register the base model", _train)
     add_sources(train)
     recipe.add_options(train)
-    _add_set_options(train)
+    add_set_options(train)
     effort = "refit another backbone's rankers on N runs of lines, 2 s each (default: by the corpus's size)"
     train.add_argument("--effort", type=positive, metavar="N", help=effort)
 
@@ -97,7 +97,7 @@ def register(commands: Commands) -> None:
     add_source(personalize)
     budget = "time for fine-tuning; 0, the default, skips gradient steps"
     personalize.add_argument("--budget", type=float, default=0, metavar="MINUTES", help=budget)
-    _add_set_options(personalize)
+    add_set_options(personalize)
 
     add = command(commands, "evaluate", "Measure a registered model and write a report", _evaluate).add_argument
     add("sources", metavar="SOURCE", nargs="+", type=source, help="repositories, or RCED's JSON Lines events")

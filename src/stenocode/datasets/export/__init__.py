@@ -1,0 +1,1 @@
+"""Datasets for other people's tools: sharded Parquet with a card. docs/datasets.md describes them."""
