@@ -1,9 +1,10 @@
 """Progress on standard error: bars in a terminal, one line per step elsewhere."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import TextIO, TypeVar
 
 from rich.console import Console
 from rich.markup import escape
@@ -19,9 +20,17 @@ def _tell(message: str) -> None:
         listener(message)
 
 
+def write(stream: TextIO, text: str) -> None:
+    """A reader that has had enough, as `head` has, stops the output and not the work."""
+    try:
+        print(text, end="", file=stream, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def say(message: str) -> None:
     _tell(message)
-    print(message, file=sys.stderr, flush=True)
+    write(sys.stderr, f"{message}\n")
 
 
 @contextmanager

@@ -2,8 +2,11 @@
 
 import argparse
 import json
+import sys
 from collections.abc import Callable
 from typing import Any, TypeAlias
+
+from stenocode import progress
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -19,7 +22,7 @@ def command(
 
 
 def show(arguments: argparse.Namespace, result: Any, text: str) -> None:
-    print(json.dumps(result, indent=1, default=str) if arguments.json else text)
+    progress.write(sys.stdout, f"{json.dumps(result, indent=1, default=str) if arguments.json else text}\n")
 
 
 def positive(text: str) -> int:

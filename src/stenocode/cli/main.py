@@ -7,7 +7,7 @@ import pkgutil
 import sys
 
 import stenocode
-from stenocode import layout
+from stenocode import layout, progress
 from stenocode.cli import commands
 from stenocode.errors import StenoError
 
@@ -24,14 +24,17 @@ def parser() -> argparse.ArgumentParser:
 def main(argv: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal's encoding may lack a letter of the code.
-    arguments = parser().parse_args(argv)
+    try:
+        arguments = parser().parse_args(argv)
+    finally:
+        progress.write(sys.stdout, "")  # The help is still in the buffer.
     layout.protect()
     try:
         arguments.run(arguments)
     except (StenoError, OSError) as error:
-        print(f"steno: {error}", file=sys.stderr)
+        progress.write(sys.stderr, f"steno: {error}\n")
         return 1
     except KeyboardInterrupt:
-        print("steno: interrupted.", file=sys.stderr)
+        progress.write(sys.stderr, "steno: interrupted.\n")
         return 130
     return 0
