@@ -1,7 +1,6 @@
 """What a flow run shows in Prefect. It holds figures and names, and no code."""
 
 import logging
-import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -11,20 +10,30 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.context import FlowRunContext, TaskRunContext
 from prefect.logging.handlers import APILogHandler
 
+from stenocode.evaluation.headline import LEAST_CASES
 from stenocode.evaluation.metrics import flatten
+from stenocode.evaluation.report import shown
 from stenocode.registry import tracking
+from stenocode.release.provenance import FlowRun
+from stenocode.repos import identity
 from stenocode.text_tables import as_markdown, markdown_table
 
 _MOST_ROWS = 500
-_HEADLINE = (".accuracy", ".compression", ".mrr")
+_HEADLINE = (".keys_saved", ".accuracy", ".compression", ".mrr")
 
 
 def label(repository: str, commit: str | None = None) -> None:
     """Name and tag the run, so that Prefect's list can be read and filtered."""
     if (context := FlowRunContext.get()) and (run := context.flow_run):
-        name = "/".join(re.split(r"[/\\]", repository)[-2:]) + (f"@{commit[:8]}" if commit else "")
+        name = identity.short_name(repository) + (f"@{commit[:8]}" if commit else "")
         tags = {*run.tags, f"repository:{repository}", *([f"commit:{commit}"] if commit else [])}
         context.client.update_flow_run(run.id, name=name, tags=sorted(tags))
+
+
+def current_run() -> FlowRun | None:
+    if (context := FlowRunContext.get()) and context.flow_run:
+        return FlowRun(str(context.flow_run.id), context.start_time.timestamp())
+    return None
 
 
 def log(message: str) -> None:
@@ -57,8 +66,9 @@ def show_version(message: str, name: str, number: int, report: str, rows: Sequen
 
 
 def show_model(result: Mapping[str, Any]) -> None:
-    figures = [
-        (key, value) for key, value in flatten(result["evaluation"]["figures"]).items() if key.endswith(_HEADLINE)
+    rows = [
+        {"Held out, simulated typist": key, "Value": shown(figure, ".3f")}
+        for key, figure in flatten(result["evaluation"]["figures"]).items()
+        if key.endswith(_HEADLINE) and figure["n"] >= LEAST_CASES
     ]
-    rows = [{"Held out, simulated typist": key, "Value": f"{value:.3f}"} for key, value in figures]
     show_version(result["message"], result["name"], result["version"], result["report"], rows)

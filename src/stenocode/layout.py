@@ -35,7 +35,7 @@ _CONTENTS = {
     "models": rf"{_MODEL}|\.shared|\.local",
     "preferences": r"habits\.json|(?P<language>[a-z]+)\.json",
     "prefect": rf"(embedded|full)\.log|memo_store\.toml|migrated-by|storage|ui|{_DATABASE.format('prefect')}",
-    "reports": r"(evaluation|experiments)-\d{8}-\d{6}-\d{6}|gates-(fit\.html|fit\.json|ab\.html)",
+    "reports": r"(evaluation|experiments)-\d{8}-\d{6}-\d{6}|models\.html|gates-(fit\.html|fit\.json|ab\.html)",
     "serve": rf"prefect\.json|prefect-login|webhook-secret|{_MODEL}\.log",
     "telemetry": r"settings\.json|user|events\.duckdb(\.wal|\.tmp)?",
     "telemetry/events": rf"\d{{8}}T\d{{6}}-{_DIGEST}\.jsonl",

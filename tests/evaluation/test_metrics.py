@@ -4,7 +4,8 @@ import polars as pl
 import pytest
 
 from stenocode.errors import StenoError
-from stenocode.evaluation import findings, metrics, rced, report
+from stenocode.evaluation import findings, headline, metrics, rced, report
+from stenocode.evaluation.verdict import Verdict
 
 
 def results(*rows):
@@ -40,6 +41,29 @@ def test_code_in_the_report_is_escaped():
     found = findings.condense("Method.", results(dict(rank=0, truth="<script>alert(1)</script>", path="<b>.r")))
     page = report.html("<i>", found, {"sources": []}, {"r": ["<u>"]})
     assert "&lt;script&gt;alert(1)" in page and not any(tag in page for tag in ("<script", "<b>", "<i>", "<u>"))
+
+
+def test_an_error_is_shown_as_a_difference():
+    found = findings.condense("Method.", results(dict(task="letters", rank=0, truth="f(a < b)", answer="f(a < c)")))
+    page = report.html("", found, {"sources": []}, {})
+    assert "f(a &lt; <del>c</del>)" in page and "f(a &lt; <ins>b</ins>)" in page
+
+
+@pytest.mark.parametrize("count", [29, 30])
+def test_a_few_cases_are_no_result(count):
+    line = dict(task="letters", typed="r x", truth="return x", answer="return x", rank=1)
+    found = findings.condense("Method.", results(*[line] * count))
+    for shown in (report.text(found), report.html("", found, {"sources": []}, {})):
+        assert ("saves 56%" in shown) == ("100.0%" in shown) == ("too few cases" not in shown) == (count == 30)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "words"),
+    [(0.01, 0.03, "is better than"), (-0.01, 0.03, "neither"), (-0.03, -0.01, "is worse than")],
+)
+def test_a_version_is_better_only_if_its_whole_interval_says_so(low, high, words):
+    gain = {"value": (low + high) / 2, "low": low, "high": high, "n": 200}
+    assert words in headline.standing(Verdict("", gain), 4)
 
 
 def test_rced_events(tmp_path):

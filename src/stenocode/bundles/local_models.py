@@ -58,7 +58,13 @@ def names() -> list[str]:
 
 
 def find(repo: str | os.PathLike[str] | None = None, starter_too: bool = False) -> Path:
-    """The repository's champion, or else the base champion."""
+    """The champion of a named model, or the repository's, or else the base champion."""
+    if repo is not None and naming.is_name(repo):
+        if repo != naming.GATES and (named := current(str(repo))):
+            return named
+        raise StenoError(
+            f"There is no typing model named {repo} here; see `steno models list`, and `steno models pull`."
+        )
     if found := (repo is not None and current(name_for(folder_of(repo), borrowing=True))) or current(naming.BASE):
         return found
     if starter_too and (found := current(naming.STARTER)):

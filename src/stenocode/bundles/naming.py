@@ -4,6 +4,7 @@ A model is named after the first id of its repository, and keeps that name. Its 
 """
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
@@ -40,6 +41,11 @@ class Record:
     def also_at(self, addresses: Iterable[str]) -> "Record":
         first, *later = dict.fromkeys([*self.addresses, *addresses])
         return replace(self, addresses=(first, *later[-_MOST_ADDRESSES:]))
+
+
+def is_name(given: str | os.PathLike[str]) -> bool:
+    """Whether a user means a model, and not a repository. A folder of that name is `./name`."""
+    return isinstance(given, str) and bool(re.fullmatch(f"{BASE}|{GATES}|{PERSONAL}[a-z0-9-]+", given))
 
 
 def after(id: str) -> str:

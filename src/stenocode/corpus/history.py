@@ -1,7 +1,7 @@
 """A repository's last commits: its code as it was before them, and the files that each one changed."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -16,6 +16,7 @@ from stenocode.repos.ignore import Drop
 from stenocode.repos.sources import Crawl, Source
 
 MOST_COMMITS = 2_000
+_FETCHED_COMMITS = 500  # From a remote, in search of one.
 _MOST_FILES = 300  # A commit that changes more has imported or restyled them, and nobody typed that.
 
 Files = dict[tuple[str, str], str]
@@ -89,13 +90,29 @@ def _locate(source: Source, work: Path, depth: int) -> tuple[Path, str | None, s
     return shared, git.head(git_folders.git_directory(checkout) or shared), folder  # A worktree has its own HEAD.
 
 
-@contextmanager
-def opened(name: str, count: int) -> Iterator[History]:
-    """The last `count` commits, or all but the first if there are fewer. Nothing of them is stored."""
+def _found(name: str) -> Source:
     found, skipped = build.find([sources.named(credentials.hide(name))], Crawl())
     if skipped:
         raise StenoError(skipped[0].message)
-    [source] = found
+    return found[0]
+
+
+@contextmanager
+def at(name: str, commit: str) -> Iterator[Snapshot | None]:
+    """The code of one commit, or None if the source does not have it. Nothing of it is stored."""
+    source, snapshot = _found(name), None
+    with storage.scratch(store.HISTORY) as work:
+        with suppress(git.GitError, StenoError):
+            directory = _locate(source, work, _FETCHED_COMMITS)[0]
+            if git.among(directory, [commit]):
+                snapshot = build.apart(replace(source, address=str(directory), commit=commit), work / "code")
+        yield snapshot
+
+
+@contextmanager
+def opened(name: str, count: int) -> Iterator[History]:
+    """The last `count` commits, or all but the first if there are fewer. Nothing of them is stored."""
+    source = _found(name)
     with storage.scratch(store.HISTORY) as work:
         try:
             directory, head, folder = _locate(source, work, count + 1)

@@ -30,6 +30,7 @@ _TIMED_REQUESTS = 120
 class Request:
     sources: list[str]
     bundle: Path
+    version: int
     sample: Sample
     personal: bool = False
     commits: int | None = None  # To retype, in place of lines of the newest files.
@@ -68,7 +69,7 @@ def evaluate(request: Request) -> dict[str, Any]:
     manifest = read_manifest(request.bundle)
     folder = settings.home() / "reports" / f"evaluation-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
     lineage, events = manifest["lineage"], list(filter(rced.is_events, request.sources))
-    version = f"{manifest['name']}/{request.bundle.name}"
+    version = f"{manifest['name']}/{request.version}"
     if events and (len(events) < len(request.sources) or request.commits):
         raise StenoError("RCED events and repositories are measured differently; evaluate them one kind at a time.")
     if request.commits:

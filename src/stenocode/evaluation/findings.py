@@ -1,5 +1,6 @@
 """Running trials, and condensing their results into what a report and `--json` show."""
 
+import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -7,12 +8,11 @@ from typing import Any
 import polars as pl
 
 from stenocode.datasets import cases
-from stenocode.datasets.cases import Sample
+from stenocode.datasets.cases import LINE_TASKS, Sample
 from stenocode.engine.engine import SUGGEST_THRESHOLD, Engine
-from stenocode.evaluation import metrics, samples
+from stenocode.evaluation import headline, keys, metrics, samples
 from stenocode.evaluation.trials import Trial, answer
 
-_LEAST_CASES = 30
 Findings = dict[str, Any]
 
 BASE = "The test repositories share no fork family with the training ones."
@@ -31,10 +31,17 @@ def too_small(method: str) -> Findings:
 
 
 def condense(method: str, results: pl.DataFrame, timings: pl.DataFrame | None = None) -> Findings:
+    figures = metrics.summarize(results, SUGGEST_THRESHOLD)
+    lines = keys.with_costs(results.filter(pl.col("task").is_in(list(LINE_TASKS))))
+    for (language, task), part in lines.group_by("language", "task"):
+        figures[str(language)][str(task)]["keys_saved"] = keys.saved(part)["keys_saved"]
+    asked = results.select("path", "language", "task", "before", "typed", "truth").write_csv()
     return {
         "method": method,
         "too_small": False,
-        "figures": metrics.summarize(results, SUGGEST_THRESHOLD),
+        "headline": headline.of(lines),
+        "cases_digest": hashlib.sha256(asked.encode()).hexdigest(),
+        "figures": figures,
         "groups": metrics.by_group(results),
         "coverage": metrics.coverage(results),
         "reliability": metrics.reliability(results),
@@ -54,6 +61,6 @@ def measure(method: str, trials: Iterable[tuple[Trial, Sample]], timed: int, dat
         largest = trial if largest is None or len(trial.documents) > len(largest.documents) else largest
     results = pl.concat(frames)
     cases.write(datasets, results.select(list(cases.SCHEMA)), sets)
-    if largest is None or len(results) < _LEAST_CASES:
+    if largest is None or len(results) < headline.LEAST_CASES:
         return too_small(method)
     return condense(method, results, largest.timings(timed) if timed else None)

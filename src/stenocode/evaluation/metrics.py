@@ -126,9 +126,9 @@ def reliability(results: pl.DataFrame) -> dict[str, list[dict[str, float]]]:
     return {str(task): part.to_dicts() for (task,), part in tasks.items()}
 
 
-def flatten(summary: dict[str, dict[str, dict[str, Figure]]]) -> dict[str, float]:
+def flatten(summary: dict[str, dict[str, dict[str, Figure]]]) -> dict[str, Figure]:
     return {
-        f"{language}.{task}.{measure}": figure["value"]
+        f"{language}.{task}.{measure}": figure
         for language, tasks in summary.items()
         for task, figures in tasks.items()
         for measure, figure in figures.items()

@@ -17,7 +17,9 @@ from stenocode import settings, storage
 from stenocode.bundles import bundle_files, local_models
 from stenocode.registry import tracking
 from stenocode.registry.checkup import Unusable
+from stenocode.registry.flavours import Flavour
 
+UPLOAD_STARTED = "upload_started_ms"  # A run's tag. The run itself starts with its build.
 _BUNDLE = "artifacts/bundle"
 _UPLOAD_SECONDS = 6 * 3600  # For so long, files with no version may be another machine's upload.
 
@@ -58,17 +60,22 @@ def drop_unshared() -> None:
         bundle_files.drop_unshared(_pool(store))
 
 
-def log_model(name: str, folder: Path, entry: Path, requirements: Sequence[str], run_id: str, work: Path) -> ModelInfo:
-    """Log a pyfunc model that carries our code. MLflow would copy the bundle twice, so it gets it afterwards."""
+def log_model(name: str, folder: Path, flavour: Flavour, run_id: str, work: Path) -> ModelInfo:
+    """Log a pyfunc model that carries our code. MLflow would copy the bundle twice, so it gets it afterwards.
+
+    So MLflow's own try of the example fails, which it only logs. `checkup` tries the bundle.
+    """
     code, bundle = work / "stenocode", work / "upload" / _BUNDLE
     shutil.copytree(settings.PACKAGE, code, ignore=shutil.ignore_patterns("__pycache__"))
     storage.write_json(bundle / bundle_files.RECEIPT, {"origin": run_id, "files": bundle_files.contents(folder)})
     model: ModelInfo = mlflow.pyfunc.log_model(
         name=name,
-        python_model=str(entry),
+        python_model=str(flavour.entry),
         artifacts={"bundle": bundle.as_uri()},  # MLflow would decode a "%20" in a plain path.
         code_paths=[str(code)],
-        pip_requirements=list(map(_compatible, requirements)),
+        pip_requirements=list(map(_compatible, flavour.requirements)),
+        signature=flavour.signature,
+        input_example=flavour.example,
     )
     if (store := tracking.local_store()) and (stored := _in_local_store(model.model_id)):
         bundle_files.copy_bundle(folder, stored, run_id, _pool(store))
@@ -95,10 +102,10 @@ def _download(address: str, target: Path) -> Path:
 
 
 @contextmanager
-def fetched(client: mlflow.MlflowClient, version: ModelVersion) -> Iterator[Path]:
-    """The version's bundle, with every file as it was registered."""
+def fetched(client: mlflow.MlflowClient, version: ModelVersion, purpose: str = "fetch") -> Iterator[Path]:
+    """The version's bundle, with every file as it was registered. Those with one `purpose` take turns."""
     model_id = str(version.source).rsplit("/", 1)[-1]
-    with storage.scratch(f"{version.name}.fetch") as work:
+    with storage.scratch(f"{version.name}.{purpose}") as work:
         bundle = _in_local_store(model_id) or _download(client.get_logged_model(model_id).artifact_location, work)
         if not bundle_files.is_whole(bundle):
             raise Unusable(
@@ -126,8 +133,8 @@ def sweep(client: mlflow.MlflowClient, name: str, deleted: Sequence[str] = ()) -
     live = {version.run_id for version in tracking.versions_of(name)}
     settled_ms = (time.time() - (0 if tracking.local_store() else _UPLOAD_SECONDS)) * 1000
     for run in runs_named(experiment, name):
-        id = run.info.run_id
-        if id not in live and (id in deleted or run.info.status == "FAILED" or run.info.start_time <= settled_ms):
+        id, uploaded_ms = run.info.run_id, int(run.data.tags.get(UPLOAD_STARTED, run.info.start_time))
+        if id not in live and (id in deleted or run.info.status == "FAILED" or uploaded_ms <= settled_ms):
             for model in client.search_logged_models([experiment], f"source_run_id = '{id}'"):
                 get_artifact_repository(model.artifact_location).delete_artifacts()
                 client.delete_logged_model(model.model_id)

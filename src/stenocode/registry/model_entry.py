@@ -26,7 +26,8 @@ class TypingModel(PythonModel):
 
     def predict(self, context: PythonModelContext, model_input: pandas.DataFrame, params: Any = None) -> list[Any]:
         # A list of dictionaries works too. MLflow prints a warning for any hint that would say so.
-        return [respond(self._engine, row) for row in rows(model_input)]
+        # To check the signature, MLflow makes one row of a dictionary of columns.
+        return [respond(self._engine, row) for given in rows(model_input) for row in rows(given)]
 
 
 set_model(TypingModel())

@@ -1,7 +1,8 @@
 """Model versions in MLflow, and keeping the local model folder in step with their champions."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+import json
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,10 @@ from mlflow.entities.model_registry import ModelVersion
 from stenocode import storage
 from stenocode.bundles import bundle_files, local_models
 from stenocode.errors import StenoError
-from stenocode.registry import artifacts, checkup, tracking
+from stenocode.registry import artifacts, builds, checkup, flavours, tracking
+from stenocode.registry.builds import Build
+from stenocode.registry.flavours import Flavour
 from stenocode.registry.tracking import CHAMPION
-
-ENTRIES = Path(__file__).parent  # Has the scripts that MLflow stores with a version, and runs to load it.
-_SERVING = ("mlflow", "numpy", "onnxruntime", "platformdirs", "tokenizers")
 
 # The tags of a version.
 DIGEST = "digest"  # Of its bundle.
@@ -26,7 +26,16 @@ INPUTS = "inputs"  # A digest of all that it was built from.
 CODE, SETTINGS = "code", "settings"  # Digests of the user's parts of that.
 REPLACED = "replaced"  # The champion before it.
 DECLINED = "declined"  # Why it is not the champion, if that was decided.
-ROLLED_BACK = "it was rolled back"
+ROLLED_BACK, ON_HOLD = "it was rolled back", "is on hold"
+REPOSITORY, COMMIT = "repository", "commit"  # Of a model that has one source.
+SOURCES, BASE_VERSION, PREFECT_RUN = "sources", "base_version", "prefect_run"
+HEADLINE = "headline"  # Its main figures, as JSON.
+
+HOLD = "hold"  # A model's tag, while only people may change its champion.
+
+
+class OnHold(StenoError):
+    """A build may not replace the champion."""
 
 
 def turn(name: str) -> AbstractContextManager[None]:
@@ -37,27 +46,23 @@ def turn(name: str) -> AbstractContextManager[None]:
 def register(
     name: str,
     folder: Path,
-    entry: Path | str = ENTRIES / "model_entry.py",
-    metrics: Mapping[str, float] | None = None,
-    params: Mapping[str, Any] | None = None,
-    report: Path | None = None,
-    requirements: Sequence[str] = _SERVING,
+    flavour: Flavour = flavours.TYPING,
+    build: Build | None = None,
     tags: Mapping[str, str] | None = None,
 ) -> int:
     """Log the folder as a pyfunc model, and return the new version's number. The version appears last, whole."""
+    build = build or Build()
     with tracking.registry() as client, turn(name), storage.scratch(f"{name}.register") as work:
         artifacts.separate()
         artifacts.sweep(client, name)
-        with mlflow.start_run(experiment_id=tracking.experiment(client, tracking.EXPERIMENT), run_name=name) as run:
-            mlflow.log_params({key: str(value)[:500] for key, value in (params or {}).items()})
-            mlflow.log_metrics(dict(metrics or {}))
-            if report:
-                mlflow.log_artifact(str(report))
-            model = artifacts.log_model(name, folder, Path(entry), requirements, run.info.run_id, work)
+        with builds.run(client, name, build) as run_id:
+            model = artifacts.log_model(name, folder, flavour, run_id, work)
         if not client.search_registered_models(f"name = '{name}'"):
-            client.create_registered_model(name)
-        tags = {DIGEST: bundle_files.identity(folder), **(tags or {})}
-        version = client.create_model_version(name, model.model_uri, run.info.run_id, tags, model_id=model.model_id)
+            client.create_registered_model(name, description=flavour.description)
+        tags = {DIGEST: bundle_files.identity(folder), **build.tags, **(tags or {})}
+        version = client.create_model_version(
+            name, model.model_uri, run_id, tags, description=build.description or None, model_id=model.model_id
+        )
         return int(version.version)
 
 
@@ -72,6 +77,18 @@ def _find(name: str, number: int | str | None) -> ModelVersion | None:
     if not (found := tracking.versions_of(name)):
         raise StenoError(f"There is no model named {name}; `steno models list` shows the names.")
     return next((version for version in found if str(version.version) == str(number)), None)
+
+
+def numbered(name: str, number: int | str) -> ModelVersion:
+    """In the registry that was connected to."""
+    if (version := _find(name, number)) is None:
+        raise StenoError(f"{name} has no version {number}; `steno models list` shows its versions.")
+    return version
+
+
+def waits_for(champion: ModelVersion) -> str:
+    """Why a version that has passed against this champion does not replace it."""
+    return f"version {champion.version} {ON_HOLD}"
 
 
 def _check(version: ModelVersion, bundle: Path) -> None:
@@ -95,18 +112,25 @@ def _crown(client: mlflow.MlflowClient, version: ModelVersion, bundle: Path, old
     return _publish(version, bundle)
 
 
-def promote(name: str, number: int | str, folder: Path | None = None, checked: bool = False) -> Path:
+def promote(
+    name: str, number: int | str, folder: Path | None = None, checked: bool = False, heeds_hold: bool = False
+) -> Path:
     """Make a version the champion, here and in the registry, if it loads and answers in a clean process.
 
     `folder` is its bundle, if that is at hand, and `checked` says that this has passed `checkup` already.
     """
     with tracking.registry() as client:
-        if (version := _find(name, number)) is None:
-            raise StenoError(f"{name} has no version {number}; `steno models list` shows its versions.")
+        version = numbered(name, number)
         with turn(name), nullcontext(folder) if folder else artifacts.fetched(client, version) as bundle:
             if not checked:
                 _check(version, bundle)
             if (old := tracking.champion(client, name)) and str(old.version) != str(number):
+                if heeds_hold and HOLD in client.get_registered_model(name).tags:
+                    client.set_model_version_tag(name, version.version, DECLINED, waits_for(old))
+                    raise OnHold(
+                        f"Version {number} of {name} is registered, but {waits_for(old)}; "
+                        f"`steno models release {name}` ends that."
+                    )
                 client.set_model_version_tag(name, version.version, REPLACED, str(old.version))
             return _crown(client, version, bundle, old)
 
@@ -140,18 +164,35 @@ def pull(name: str) -> Path | None:
                 return _publish(version, bundle)
 
 
-def listing() -> list[dict[str, Any]]:
+@contextmanager
+def opened(name: str, number: int, purpose: str) -> Iterator[Path]:
+    """The bundle of any version, to read while the block runs."""
+    with tracking.registry() as client, artifacts.fetched(client, numbered(name, number), purpose) as bundle:
+        yield bundle
+
+
+def _row(version: ModelVersion, champion: int | None, is_on_hold: bool) -> dict[str, Any]:
+    tags, is_champion = version.tags, int(version.version) == champion
+    return {
+        "name": version.name,
+        "version": int(version.version),
+        "champion": is_champion,
+        "on_hold": is_champion and is_on_hold,
+        "created": datetime.fromtimestamp(version.creation_timestamp // 1000, UTC).isoformat(),
+        "run_id": version.run_id,
+        **{key: tags.get(key) for key in (SOURCE, DECLINED, REPOSITORY, COMMIT, PREFECT_RUN)},
+        **{key: int(tags[key]) if tags.get(key, "").isdecimal() else None for key in (SOURCES, BASE_VERSION)},
+        HEADLINE: json.loads(tags.get(HEADLINE, "null")),
+    }
+
+
+def listing(names: Collection[str] = ()) -> list[dict[str, Any]]:
+    """Every version of these models, or of all."""
     with tracking.registry():
+        tags = tracking.model_tags()
         return [
-            {
-                "name": name,
-                "version": int(version.version),
-                "champion": int(version.version) == aliases.get(CHAMPION),
-                "created": datetime.fromtimestamp(version.creation_timestamp // 1000, UTC).isoformat(),
-                "run_id": version.run_id,
-                "source": version.tags.get(SOURCE),
-                "declined": version.tags.get(DECLINED),
-            }
+            _row(version, aliases.get(CHAMPION), HOLD in tags.get(name, ()))
             for name, aliases in sorted(tracking.aliases().items())
+            if name in names or not names
             for version in tracking.versions_of(name)
         ]

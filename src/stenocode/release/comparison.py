@@ -35,7 +35,7 @@ def _inherited(folder: Path) -> dict[str, str]:
 def personal(snapshot: Snapshot, files: Path, folder: Path, champion: Path, must_gain: bool = False) -> Verdict:
     """Both get the counts of the same 80% of today's files, and are tested on the rest."""
     if _inherited(folder) == _inherited(champion):
-        return Verdict("only the counts differ, so counted from the same files the two are one model", None, must_gain)
+        return Verdict("the two are one model, which has only counted the code anew", None, must_gain)
     if not can_hold_out(lexed := stages.lexed(files)):
         return Verdict(TOO_LITTLE, None, must_gain)
     rule, in_corpus = (

@@ -7,12 +7,10 @@ from typing import Any
 
 from stenocode.errors import StenoError
 from stenocode.gates.gate import NAME, Champion, Gate
-from stenocode.registry import tracking, versions
+from stenocode.registry import flavours, tracking, versions
+from stenocode.registry.builds import Build
 from stenocode.telemetry import store
 from stenocode.training.gates import fitting, report
-
-_ENTRY = versions.ENTRIES / "gate_entry.py"
-_NEEDS = ("mlflow", "numpy", "platformdirs")
 
 
 def _events() -> str:
@@ -43,11 +41,12 @@ def publish(result: dict[str, Any], folder: Path, tags: dict[str, str]) -> dict[
     }
     params = {name: result[name] for name in ("gate", "source", "status", "requests", "target_false_negative_rate")}
     html = report.write_fit(result)
-    version = versions.register(
-        NAME, folder, entry=_ENTRY, metrics=metrics, params=params, report=html, requirements=_NEEDS, tags=tags
-    )
+    version = versions.register(NAME, folder, flavours.GATE, Build(result["message"], metrics, params, html), tags)
     if result["status"] == "promoted":
-        versions.promote(NAME, version)
+        try:
+            versions.promote(NAME, version, heeds_hold=True)
+        except versions.OnHold as reason:
+            result = result | {"status": "on_hold", "message": str(reason)}
     return result | {"model": NAME, "version": version, "report": str(html)}
 
 
@@ -58,6 +57,6 @@ def end_trial(adopt: bool) -> dict[str, Any]:
     gate = dataclasses.replace(tried, on_trial=False) if adopt else Gate()
     with tempfile.TemporaryDirectory() as folder:
         gate.save(Path(folder))
-        version = versions.register(NAME, Path(folder), entry=_ENTRY, params={"gate": gate.name}, requirements=_NEEDS)
+        version = versions.register(NAME, Path(folder), flavours.GATE, Build(params={"gate": gate.name}))
     versions.promote(NAME, version)
     return {"experiment": tried.name, "gate": gate.name, "model": NAME, "version": version}

@@ -17,6 +17,7 @@ from stenocode.bundles import local_models, naming
 from stenocode.bundles.naming import Record
 from stenocode.corpus import github
 from stenocode.corpus.snapshot import Repository
+from stenocode.errors import StenoError
 from stenocode.registry import tracking, versions
 from stenocode.repos import credentials, git, identity, spellings
 from stenocode.repos.identity import Location
@@ -98,6 +99,25 @@ def find(source: str, known: Sequence[Record], read: Repository | None = None) -
         if same:
             names.append(record.name)
     return names
+
+
+def model_of(given: str) -> str:
+    """The name of the model that a user means by a name or by a repository."""
+    if naming.is_name(given):
+        return given
+    if not (names := find(given, records())):
+        raise StenoError(f"There is no model named {given}, nor one of that source; `steno models list` shows them.")
+    return names[0]
+
+
+def source_of(given: str) -> str:
+    """The repository that a user means by a source or by its model's name."""
+    if not naming.is_name(given):
+        return given
+    with tracking.registry() as client:
+        if (champion := tracking.champion(client, given)) is None or versions.SOURCE not in champion.tags:
+            raise StenoError(f"{given} is not a repository's model; `steno models list` shows those.")
+    return str(champion.tags[versions.SOURCE])
 
 
 def name_for(source: str, read: Repository) -> str:

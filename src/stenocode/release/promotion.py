@@ -10,13 +10,14 @@ from stenocode.bundles import bundle_files
 from stenocode.bundles.manifest import REPORT, read_manifest
 from stenocode.engine.model import Model
 from stenocode.errors import StenoError
-from stenocode.evaluation.metrics import flatten
+from stenocode.evaluation import headline
 from stenocode.evaluation.verdict import Verdict
 from stenocode.registry import checkup, versions
-from stenocode.release import losses, stages
+from stenocode.release import losses, provenance, stages
 
 Result = dict[str, Any]
 _VERDICT = "verdict.json"
+_IN_TREND = 7  # Earlier versions.
 
 
 def sound_champion(name: str) -> Path | None:
@@ -63,7 +64,8 @@ def decide(bundle: Path, compare: Callable[[Path, Path], Verdict]) -> Path:
     def write(folder: Path) -> None:
         with progress.bar("Trying the model in a clean process"):
             checkup.require(name, bundle, "The new model")
-        storage.write_json(folder / _VERDICT, champion and asdict(_compared(compare, bundle, champion)))
+        found = champion and {"champion": int(champion.name), "verdict": asdict(_compared(compare, bundle, champion))}
+        storage.write_json(folder / _VERDICT, found)
 
     champion = sound_champion(name := read_manifest(bundle)["name"])
     try:
@@ -76,27 +78,40 @@ def decide(bundle: Path, compare: Callable[[Path, Path], Verdict]) -> Path:
         raise
 
 
-def release(bundle: Path, decision: Path, tags: Mapping[str, str]) -> Result:
-    """Register a bundle, and promote it unless the verdict objects."""
-    manifest, decided = read_manifest(bundle), storage.read_json(decision / _VERDICT)
-    name, history, verdict = manifest["name"], manifest["lineage"], Verdict(**decided) if decided else None
-    objection = verdict.objection if verdict else None
-    params = {key: value for key, value in history.items() if key not in ("sources", "base")}
-    params |= {"sources": len(history["sources"]), "format": manifest["format"]}
-    metrics = flatten(manifest["evaluation"]["figures"]) | (
-        {"gain": verdict.gain["value"]} if verdict and verdict.gain else {}
-    )
+def _with_story(bundle: Path, decision: Path, standing: str) -> Path:
+    """The stage that puts the verdict and the earlier versions' figures into the bundle's report."""
+
+    def write(folder: Path) -> None:
+        rows = [row for row in versions.listing([manifest["name"]]) if row["headline"] and not row["declined"]]
+        earlier = {row["version"]: row["headline"] for row in rows[-_IN_TREND:]}
+        scope = "repository" if "base" in manifest["lineage"] else "corpus"
+        stages.write_report(bundle_files.lay(bundle, folder), manifest, scope, standing, earlier)
+
+    manifest = read_manifest(bundle)
+    return stages.run(stages.build_of(decision), "report", (bundle.name, decision.name), write)
+
+
+def release(bundle: Path, decision: Path, tags: Mapping[str, str], run: provenance.FlowRun | None = None) -> Result:
+    """Register a bundle, and promote it unless the verdict objects or the champion is on hold."""
+    name, decided = read_manifest(bundle)["name"], storage.read_json(decision / _VERDICT)
+    verdict = Verdict(**decided["verdict"]) if decided else None
+    objection, standing = verdict and verdict.objection, headline.standing(verdict, decided and decided["champion"])
     with progress.bar("Registering in MLflow"):
+        bundle = _with_story(bundle, decision, standing)
+        build = provenance.of(bundle, verdict, standing, run)
         tags = {**tags, **({versions.DECLINED: objection} if objection else {})}
-        number = versions.number_of(name, bundle) or versions.register(
-            name, bundle, metrics=metrics, params=params, report=bundle / REPORT, tags=tags
-        )
-        if objection and (champion := sound_champion(name)):
+        number = versions.number_of(name, bundle) or versions.register(name, bundle, build=build, tags=tags)
+        champion = sound_champion(name) if decided else None
+        if objection and champion:
             message = (
                 f"Version {number} of {name} is registered, but {objection}. So version {champion.name} stays the "
                 f"champion; `steno models promote {name} {number}` overrules that."
             )
             return describe(champion, "rejected", message, verdict)
-        published = versions.promote(name, number, bundle, checked=True)
+        try:
+            published = versions.promote(name, number, bundle, checked=True, heeds_hold=champion is not None)
+        except versions.OnHold as reason:
+            assert champion
+            return describe(champion, "rejected", str(reason), verdict)
     measured = f" Against the last one, {verdict}." if verdict and verdict.gain else ""
     return describe(published, "promoted", f"Registered {name} version {number} as champion.{measured}", verdict)

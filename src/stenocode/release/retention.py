@@ -13,7 +13,7 @@ from stenocode.bundles.manifest import read_manifest
 from stenocode.corpus import store
 from stenocode.errors import StenoError
 from stenocode.registry import artifacts, curves, tracking, versions
-from stenocode.release import moves, rollbacks, stages
+from stenocode.release import moves, overview, rollbacks, stages
 from stenocode.repos import identity, sources
 
 _KEEP = "keep"  # A model's tag in a shared registry: the number that its operator has configured.
@@ -109,6 +109,7 @@ def _remove_model(client: mlflow.MlflowClient, name: str, places: set[str]) -> t
         for part in ("datasets", "training", "work"):
             for folder in list((settings.home() / part).glob(f"{name}*")):
                 storage.remove(folder)
+        storage.remove(overview.path())
         local_models.remove(name)
         _unregister(client, name)
     return [int(version.version) for version in found], ids
@@ -116,7 +117,7 @@ def _remove_model(client: mlflow.MlflowClient, name: str, places: set[str]) -> t
 
 def remove(source: str) -> dict[str, Any]:
     """Delete a repository's model, data and reports. It may be named by its model's name. Safe to run again."""
-    by_name = source.startswith(naming.PERSONAL) and source.replace("-", "").isalnum()
+    by_name = source.startswith(naming.PERSONAL) and naming.is_name(source)
     with tracking.registry() as client:
         known = list({record.name: record for record in (*local_models.records(), *moves.records())}.values())
         names = [record.name for record in known if record.name == source] if by_name else moves.find(source, known)

@@ -4,7 +4,8 @@ A build's folders are in `work/<build>.stages`, and are deleted when it ends. Th
 """
 
 import hashlib
-from collections.abc import Callable, Collection
+import time
+from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
 from functools import lru_cache
 from pathlib import Path
@@ -20,10 +21,13 @@ from stenocode.datasets import documents
 from stenocode.datasets.documents import Document
 from stenocode.engine.model import load_knowledge
 from stenocode.evaluation import report
+from stenocode.evaluation.headline import Headline
 from stenocode.languages import COUNTED
+from stenocode.repos import identity
 
 FINDINGS = "findings.json"
 _FILES = "files.parquet"
+_SECONDS = "seconds.json"
 _SUFFIX = ".stages"
 
 
@@ -47,10 +51,17 @@ def run(build: str, kind: str, inputs: object, write: Callable[[Path], object]) 
         return folder
     for outdated in [*folder.parent.glob(f"{kind}-*"), *folder.parent.glob(f".{kind}-*")]:
         storage.discard(outdated)
+    start = time.monotonic()
     with storage.atomic(folder) as partial:
         partial.mkdir()
         write(partial)
+    storage.write_json(folder.with_name(_SECONDS), seconds(build) | {kind: round(time.monotonic() - start, 2)})
     return folder
+
+
+def seconds(build: str) -> dict[str, float]:
+    """How long each finished stage took."""
+    return dict(storage.read_json(file)) if (file := _home_of(build) / _SECONDS).exists() else {}
 
 
 def turn(build: str) -> AbstractContextManager[None]:
@@ -90,18 +101,33 @@ def lexed(files: Path) -> list[Document]:
         return documents.lex(table(files))
 
 
-def finish(folder: Path, name: str, findings: Path, history: dict[str, Any], scope: str, *parts: Path) -> None:
-    """Lay the parts into a bundle, with its report and manifest. The report shows the sets of `scope`'s languages."""
-    for part in parts:
-        bundle_files.lay(part, folder)
-    found, knowledge = storage.read_json(findings / FINDINGS), load_knowledge(folder)
+def write_report(
+    folder: Path,
+    manifest: dict[str, Any],
+    scope: str,
+    standing: str = "",
+    earlier: Mapping[int, Headline] | None = None,
+) -> None:
+    """Complete a bundle with its report and manifest. The report shows the sets of `scope`'s languages."""
+    history = manifest["lineage"]
     sets = {
         language: each.abbreviations
-        for language, each in knowledge.items()
+        for language, each in load_knowledge(folder).items()
         if scope in each.tables and language in COUNTED
     }
-    storage.write_text(folder / REPORT, report.html(name, found, history, sets))
-    write_manifest(folder, {"name": name, "lineage": history, "evaluation": found})
+    title = (
+        f"The model of {identity.short_name(history['sources'][0]['id'])}" if "base" in history else "The base model"
+    )
+    storage.write_text(folder / REPORT, report.html(title, manifest["evaluation"], history, sets, standing, earlier))
+    write_manifest(folder, manifest)
+
+
+def finish(folder: Path, name: str, findings: Path, history: dict[str, Any], scope: str, *parts: Path) -> None:
+    """Lay the parts into a bundle."""
+    for part in parts:
+        bundle_files.lay(part, folder)
+    found = storage.read_json(findings / FINDINGS)
+    write_report(folder, {"name": name, "lineage": history, "evaluation": found}, scope)
 
 
 def datasets_of(name: str) -> Path:

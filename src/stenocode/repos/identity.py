@@ -145,6 +145,11 @@ def ask(url: str, *patterns: str) -> str | None:
     return git.refs(url, credentials.login_for(url, github_api()), patterns)
 
 
+def short_name(id: str) -> str:
+    """As people say it: `owner/repository`."""
+    return "/".join(re.split(r"[/\\]", id)[-2:])
+
+
 def slug(id: str) -> str:
     """A readable name for files and MLflow. The digest tells apart ids that read the same."""
     parts = re.split(r"[/\\]", id.rstrip("/\\"))[-1 if os.path.isabs(id) else -2 :]

@@ -68,6 +68,8 @@ def _registry() -> Findings:
     for row in rows:
         if row["champion"] and (here := local_models.current(row["name"])) and here.name != str(row["version"]):
             yield NOTE, f"The champion of {row['name']} is version {row['version']}; run `steno models pull`."
+        if row["on_hold"]:
+            yield NOTE, f"{row['name']} is on hold at version {row['version']}; `steno models release` ends that."
     for row in freshness.held():
         step = f"restore the code, or run `steno models promote {row['name']} {row['version']}`"
         yield PROBLEM, f"Version {row['version']} of {row['name']} is not in use, since {row['declined']}; {step}."

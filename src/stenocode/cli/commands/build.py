@@ -2,6 +2,8 @@
 
 import argparse
 import math
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stenocode import extras, orchestration
@@ -71,17 +73,29 @@ def _personalize(arguments: argparse.Namespace) -> None:
     _show(arguments, result, result["message"])
 
 
+def _to_evaluate(arguments: argparse.Namespace) -> AbstractContextManager[Path]:
+    from stenocode.bundles import local_models, naming
+
+    if not arguments.number:
+        return nullcontext(local_models.find(arguments.repo))
+    from stenocode.registry import versions
+    from stenocode.release import moves
+
+    if (name := moves.model_of(arguments.repo or naming.BASE)) == naming.GATES:
+        raise StenoError("The gates are measured on telemetry; run `steno gates report`.")
+    return versions.opened(name, arguments.number, "evaluate")
+
+
 def _evaluate(arguments: argparse.Namespace) -> None:
-    from stenocode.bundles import local_models
+    with _to_evaluate(arguments) as bundle:
+        from stenocode.datasets.cases import Sample
+        from stenocode.evaluation import retyping
+        from stenocode.evaluation.evaluate import Request, evaluate
 
-    bundle = local_models.find(arguments.repo)
-    from stenocode.datasets.cases import Sample
-    from stenocode.evaluation import retyping
-    from stenocode.evaluation.evaluate import Request, evaluate
-
-    typists = dict.fromkeys(arguments.typists or (retyping.TYPISTS if arguments.commits else _BY_THE_BOOK))
-    sample = Sample(arguments.lines, arguments.events, arguments.suggestions, tuple(typists))
-    result = evaluate(Request(arguments.sources, bundle, sample, arguments.personal, arguments.commits))
+        typists = dict.fromkeys(arguments.typists or (retyping.TYPISTS if arguments.commits else _BY_THE_BOOK))
+        sample = Sample(arguments.lines, arguments.events, arguments.suggestions, tuple(typists))
+        number = arguments.number or int(bundle.name)
+        result = evaluate(Request(arguments.sources, bundle, number, sample, arguments.personal, arguments.commits))
     _show(arguments, result, f"Evaluated {result['model']}.")
 
 
@@ -101,7 +115,8 @@ def register(commands: Commands) -> None:
 
     add = command(commands, "evaluate", "Measure a registered model and write a report", _evaluate).add_argument
     add("sources", metavar="SOURCE", nargs="+", type=source, help="repositories, or RCED's JSON Lines events")
-    add("--repo", metavar="SOURCE", type=source, help="measure this repository's model, not the base")
+    add("--repo", "--model", metavar="MODEL", type=source, help="a model's name or its repository (default: the base)")
+    add("--version", dest="number", metavar="N", type=positive, help="measure this version, not the champion")
     add("--personal", action="store_true", help="personalize to 80%% of each repository, and test on the rest")
     for name, default in (("lines", 300), ("events", 300), ("suggestions", 60)):
         add(f"--{name}", type=count, default=default, metavar="N", help="per language (default: %(default)s)")
