@@ -174,8 +174,8 @@ def bar_plot(title: str, values: Mapping[str, float], intervals: Mapping[str, Se
     return _svg(title, 44 + len(values) * 20, parts)
 
 
-def trend_plot(title: str, points: Mapping[str, tuple[float, float, float]]) -> Markup:
-    """Named (value, low, high) from left to right, joined by a line."""
+def dot_plot(title: str, points: Mapping[str, tuple[float, float, float]], is_trend: bool) -> Markup:
+    """Named (value, low, high) from left to right. Those of a trend are joined by a line."""
     ticks, parts, joined = _ticks([0, *(each for point in points.values() for each in point)]), [], []
     for tick in ticks:
         y = _place(tick, ticks, 190, 36)
@@ -185,4 +185,4 @@ def trend_plot(title: str, points: Mapping[str, tuple[float, float, float]]) -> 
         parts += [_line([(x, low), (x, high)], "var(--bar)", 7), _text(x, 210, name)]
         parts += [_dot(x, y, _INK, 4), _text(x + 8, y - 8, f"{point[0]:z.0f}", "start")]
         joined.append((x, y))
-    return _svg(title, 220, [*parts, _line(joined, _INK, 1.5)])
+    return _svg(title, 220, parts + [_line(joined, _INK, 1.5)] * is_trend)

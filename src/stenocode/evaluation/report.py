@@ -15,6 +15,7 @@ from stenocode.pages import (
     cards,
     code,
     difference,
+    dot_plot,
     folded,
     lead,
     line_plot,
@@ -23,7 +24,6 @@ from stenocode.pages import (
     section,
     table,
     terms,
-    trend_plot,
     with_note,
 )
 from stenocode.text_tables import columns
@@ -136,18 +136,24 @@ def text(findings: Findings) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
+def _saved_plot(saved: Mapping[str, Figure], is_trend: bool = False) -> Markup:
+    points = {name: (100 * f["value"], 100 * f["low"], 100 * f["high"]) for name, f in saved.items()}
+    return dot_plot("Keys saved, %, with 95% intervals", points, is_trend) if points else Markup("")
+
+
 def _trend(earlier: Mapping[int, Headline], now: Headline | None) -> list[Markup]:
     alike = {f"v{number}": each for number, each in earlier.items() if now and each["typist"] == now["typist"]}
     if not (now and alike):
         return []
     saved = {name: each["keys_saved"] for name, each in (alike | {"this one": now}).items()}
-    points = {name: (100 * f["value"], 100 * f["low"], 100 * f["high"]) for name, f in saved.items()}
     note = "Each version was measured on the code of its day. Where the bars overlap, a change may be chance."
-    return [section("Over versions", trend_plot("Keys saved, %, with 95% intervals", points), paragraph(note))]
+    return [section("Over versions", _saved_plot(saved, is_trend=True), paragraph(note))]
 
 
 def _figures(figures: Mapping[tuple[str, str], Figure]) -> Markup:
-    return table(["Measure", "Result"], [[MEASURES[key], _cell(f, _style(key[0]))] for key, f in figures.items()])
+    saved = {MEASURES[key].split(":")[0].removesuffix(" habit"): f for key, f in figures.items() if "keys_saved" in key}
+    rows = [[MEASURES[key], _cell(figure, _style(key[0]))] for key, figure in figures.items()]
+    return _saved_plot(saved) + table(["Measure", "Result"], rows)
 
 
 def sample_errors(findings: Findings) -> Markup:
