@@ -14,8 +14,9 @@ from stenocode.bundles.manifest import read_manifest
 from stenocode.bundles.naming import BASE
 from stenocode.datasets.cases import Sample
 from stenocode.datasets.documents import is_held_out
+from stenocode.gates.gate import Gate
 from stenocode.registry import artifacts, builds, tracking, versions
-from stenocode.release import personal
+from stenocode.release import gate_versions, personal
 from tests.corpus.repos import commit, git
 from tests.release.helpers import defining, known, shop
 
@@ -127,6 +128,20 @@ def test_two_bases_are_compared_on_code_that_neither_has_read(variant, steno, tm
     found = steno("models", "compare", BASE, 1, 2, "--on", shop(tmp_path / "shop"), "--lines", 12)
     assert "as they are served" in found["method"] and (found["gain"]["value"], found["gain"]["n"]) == (0, 36)
     assert [row["task"] for row in found["figures"]] == ["all"]  # The others have too few cases.
+    own = steno("models", "compare", BASE, 1, 2, "--lines", 12)
+    assert "corpus counts left out" in own["method"] and own["gain"]["value"] == 0
+
+
+def test_gates_on_hold_are_registered_and_not_served(steno, tmp_path, monkeypatch):
+    monkeypatch.setattr(gate_versions.report, "write_fit", lambda result: None)
+    Gate().save(tmp_path)
+    fit = dict.fromkeys(("gate", "source", "message", "requests", "target_false_negative_rate"), "made up")
+    fit |= {"status": "promoted", "trigger": {}, "filter": {}, "together": {}}
+    gate_versions.publish(fit, tmp_path, {})
+    steno("models", "hold", "steno-gates")
+    assert gate_versions.publish(fit, tmp_path, {})["status"] == "on_hold"
+    assert [row["champion"] for row in steno("models")] == [True, False]
+    assert steno("models", "release", "steno-gates")[0]["version"] == 2
 
 
 @pytest.mark.parametrize(

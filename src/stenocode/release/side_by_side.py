@@ -1,5 +1,6 @@
 """`steno models compare`: any two versions of a model on the same cases, which neither may know by heart."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -24,6 +25,7 @@ from stenocode.evaluation.metrics import RECIPROCAL_RANK, Figure
 from stenocode.evaluation.trials import Trial, answer, is_in_corpus, recounted, without
 from stenocode.registry import versions
 from stenocode.release import moves
+from stenocode.repos import identity
 from stenocode.text_tables import columns
 
 _MOST_SYMBOLS = 2_000_000
@@ -79,10 +81,22 @@ def _as_served(code: Snapshot, bundles: Bundles) -> Pair:
     return method, [Trial(model, lexed) for model in models]
 
 
+def _sources(built: dict[str, Any]) -> list[str]:
+    """A relative path meant something only in the folder where the base was trained."""
+
+    def is_at_hand(place: str) -> bool:
+        return identity.is_remote(place) or (os.path.isabs(place) and os.path.isdir(place))
+
+    places = (next(filter(is_at_hand, (each["source"], each["id"])), None) for each in built["sources"])
+    if not (found := list(filter(None, places))):
+        raise StenoError("The base's sources are not on this machine; give the code to compare on with --on.")
+    return found
+
+
 def _pair(name: str, bundles: Bundles, on: Sequence[str]) -> Pair:
     built = [read_manifest(bundle)["lineage"] for _, bundle in sorted(bundles.items())]
     if name == naming.BASE:
-        return _as_served(build.build(on or [each["source"] for each in built[-1]["sources"]]), bundles)
+        return _as_served(build.build(on or _sources(built[-1])), bundles)
     code = build.build(sources := on or [moves.source_of(name)])
     if on and not any(lineage.learned_from(each, code) for each in built):
         return _as_served(code, bundles)
