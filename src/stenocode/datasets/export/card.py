@@ -39,7 +39,7 @@ def warnings(manifest: dict[str, Any]) -> list[str]:
         )
     if len(splits := {each["split"] for each in sources}) == 1:
         found.append(
-            f"A tenth of all families are test, and here every one is {splits.pop()}. "
+            f"Repositories are split whole, and all of these fall in `{splits.pop()}`. "
             "The column `held_out` divides the files instead."
         )
     return found
