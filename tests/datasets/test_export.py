@@ -135,6 +135,11 @@ def test_an_export_replaces_only_an_earlier_export(sources, tmp_path, monkeypatc
     with pytest.raises(StenoError, match="No editor has recorded"):
         export(sources, out, datasets=(*OF_CODE, TELEMETRY))
     assert left == {path.relative_to(out).as_posix(): path.read_bytes() for path in out.rglob("*") if path.is_file()}
+    for name in ("abbreviations/train-00099.parquet", "README.md"):
+        write(out, {name: "Mine"})
+        with pytest.raises(StenoError, match=f"{name} is not from an earlier export, or was edited"):
+            export(sources, out)
+        assert (out / name).read_text() == "Mine"
     (out / "manifest.json").write_text(json.dumps(small | {"format": 2}))
     with pytest.raises(StenoError, match="newer Stenocode"):
         export(sources, out)

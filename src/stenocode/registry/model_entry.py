@@ -26,8 +26,7 @@ class TypingModel(PythonModel):
 
     def predict(self, context: PythonModelContext, model_input: pandas.DataFrame, params: Any = None) -> list[Any]:
         # A list of dictionaries works too. MLflow prints a warning for any hint that would say so.
-        # To check the signature, MLflow makes one row of a dictionary of columns.
-        return [respond(self._engine, row) for given in rows(model_input) for row in rows(given)]
+        return [respond(self._engine, row) for row in rows(model_input)]
 
 
 set_model(TypingModel())

@@ -16,11 +16,12 @@ def _export(arguments: argparse.Namespace) -> None:
     names = [name for name in OF_CODE if name in (arguments.only or OF_CODE)] + [TELEMETRY] * arguments.with_telemetry
     request = Request(tuple(names), arguments.lines_per_file, arguments.events_per_file, arguments.permissive)
     orchestration.prepare()
+    from stenocode.datasets.export import card
     from stenocode.flows.datasets import export_datasets
     from stenocode.service import flow_runner
 
     result = flow_runner.run(export_datasets, sources, arguments.out, crawl, request, rule, arguments.scheduler)
-    rows = [(name, *(f"{n.get(split, 0):,}" for split in ("train", "test"))) for name, n in result["rows"].items()]
+    rows = card.counts(result)
     lines = [columns([("DATASET", "TRAIN", "TEST"), *rows]), "", *result["warnings"], f"Digest: {result['digest']}"]
     show(arguments, result, "\n".join([*lines, f"Card: {Path(result['folder'], 'README.md')}"]))
 

@@ -45,6 +45,11 @@ def warnings(manifest: dict[str, Any]) -> list[str]:
     return found
 
 
+def counts(manifest: dict[str, Any]) -> list[tuple[str, ...]]:
+    """Each dataset with its training and test rows."""
+    return [(name, *(f"{n.get(split, 0):,}" for split in ("train", "test"))) for name, n in manifest["rows"].items()]
+
+
 def _header(manifest: dict[str, Any]) -> str:
     """Its values are JSON, which is YAML too. The Hub takes only licences that it knows, in lower case."""
     licences = {each["licence"] for each in manifest["repositories"]}
@@ -74,7 +79,6 @@ def _dataset(name: str) -> str:
 
 
 def text(manifest: dict[str, Any]) -> str:
-    counts = [(name, *(f"{n.get(split, 0):,}" for split in ("train", "test"))) for name, n in manifest["rows"].items()]
     sources = [
         [as_markdown(each[key] or "none") for key in ("repository", "commit", "licence", "family", "split", "files")]
         for each in manifest["repositories"]
@@ -86,7 +90,7 @@ def text(manifest: dict[str, Any]) -> str:
         "# Stenocode typing datasets",
         f"Made by Stenocode {manifest['stenocode']}, in format {manifest['format']}. The digest is "
         f"`{manifest['digest']}`, and `{folder.MANIFEST}` has each file's SHA-256.",
-        markdown_table([("Dataset", "Training rows", "Test rows"), *counts]),
+        markdown_table([("Dataset", "Training rows", "Test rows"), *counts(manifest)]),
         *warnings(manifest),
         f'```python\ndatasets.load_dataset("<this folder>", "{first}")\n'
         f"""duckdb.sql("FROM '<this folder>/{first}/*.parquet'")\n```""",

@@ -60,21 +60,31 @@ def describe(folder: Path) -> dict[str, Any]:
     return {"kind": _KIND, "format": FORMAT, "digest": digest, "rows": rows, "files": files}
 
 
-def _format_of(folder: Path) -> int | None:
+def _manifest_of(folder: Path) -> dict[str, Any] | None:
     with suppress(OSError, ValueError, LookupError, TypeError):
         if (manifest := storage.read_json(folder / MANIFEST))["kind"] == _KIND:
-            return int(manifest["format"])
+            return dict(manifest, format=int(manifest["format"]))
     return None
+
+
+def _is_as_written(path: Path, out: Path, manifest: dict[str, Any]) -> bool:
+    """People write in the card before they publish, and may add shards."""
+    if path == out / CARD:
+        return bool(bundle_files.digest_of(path) == manifest.get("card"))
+    return path.parent == out or path.relative_to(out).as_posix() in manifest.get("files", ())
 
 
 def check(out: Path) -> None:
     """Refuse a folder in which an export would overwrite something else."""
     if blocking := [path for path in (out, *out.parents, *(out / name for name in _DATASETS)) if path.is_file()]:
         raise StenoError(f"{blocking[0]} is a file; give --out another folder.")
-    if (earlier := _format_of(out)) is None and (taken := _files(out)):
-        raise StenoError(f"{taken[0]} is not from an earlier export, and would be lost; give --out another folder.")
-    if earlier and earlier > FORMAT:
+    if (earlier := _manifest_of(out)) and earlier["format"] > FORMAT:
         raise StenoError(f"The export in {out} is from a newer Stenocode; upgrade, or give --out another folder.")
+    if taken := [path for path in _files(out) if not (earlier and _is_as_written(path, out, earlier))]:
+        raise StenoError(
+            f"{taken[0]} is not from an earlier export, or was edited, and would be lost; "
+            "move it, or give --out another folder."
+        )
 
 
 @contextmanager
@@ -86,7 +96,8 @@ def replacing(out: Path) -> Iterator[Path]:
         new.mkdir(parents=True)
         try:
             yield new
-            for path in _shards(out):
+            check(out)  # Writing may have taken long.
+            for path in _files(out)[1:]:
                 path.unlink()
             for path in _files(new):  # With the manifest there, a run after a kill knows the rest to be ours.
                 (target := out / path.relative_to(new)).parent.mkdir(exist_ok=True)

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from stenocode import settings, storage
+from stenocode.bundles.bundle_files import digest_of
 from stenocode.corpus.snapshot import Snapshot
 from stenocode.datasets.abbreviations import SetRule
 from stenocode.datasets.export import card, editor_events, folder, origins, shards, vocabulary
@@ -32,6 +33,7 @@ def write(snapshot: Snapshot, out: Path, request: Request, rule: SetRule) -> dic
             raise StenoError("That code gives no rows; export more of it, or other datasets.")
         storage.write_json(new / folder.VOCABULARY, {language: asdict(each) for language, each in words.items()})
         storage.write_text(new / folder.CARD, card.text(manifest))
+        manifest["card"] = digest_of(new / folder.CARD)
         storage.write_json(new / folder.MANIFEST, manifest)
     skipped = [asdict(each) for each in snapshot.skipped]
     return manifest | {"folder": str(out), "warnings": card.warnings(manifest), "skipped": skipped}
