@@ -6,6 +6,7 @@ from pathlib import Path
 import mlflow
 import pandas
 import pytest
+from mlflow.exceptions import MlflowException
 from mlflow.pyfunc import scoring_server
 
 import stenocode
@@ -14,9 +15,10 @@ from stenocode.bundles.manifest import read_manifest
 from stenocode.bundles.naming import BASE
 from stenocode.datasets.cases import Sample
 from stenocode.datasets.documents import is_held_out
+from stenocode.evaluation.verdict import Verdict
 from stenocode.gates.gate import Gate
 from stenocode.registry import artifacts, builds, tracking, versions
-from stenocode.release import gate_versions, personal
+from stenocode.release import gate_versions, personal, provenance
 from tests.corpus.repos import commit, git
 from tests.release.helpers import defining, known, shop
 
@@ -55,11 +57,11 @@ def test_a_version_tells_where_it_came_from_and_how_good_it_is(base, steno, tmp_
     assert not list((base.parents[2] / "reports").glob("*"))
 
 
-def test_the_signature_lets_every_form_of_input_through(base):
+def test_every_form_of_input_is_answered_and_a_misspelled_field_is_refused(base):
     tracking.connect()
     model = mlflow.pyfunc.load_model(f"models:/{BASE}@champion")
     schema, rows = model.metadata.get_input_schema(), model.input_example
-    assert {"task", "line", "k"} <= set(schema.input_names()) and model.metadata.get_output_schema()
+    assert model.metadata.get_output_schema()
 
     def texts(answers):
         return [[each["text"] for each in found] for found in answers]
@@ -78,6 +80,13 @@ def test_the_signature_lets_every_form_of_input_through(base):
     for body, kind in [*((json.dumps(each), "application/json") for each in bodies), (csv, "text/csv")]:
         reply = scoring_server.invocations(body, kind, model, schema)
         assert texts(json.loads(reply.response)["predictions"]) == wanted
+    typo = [{"task": "expand", "line": "r x", "mdoe": "shorthand"}]
+    for form in (typo, typo[0], pandas.DataFrame(typo)):
+        with pytest.raises(StenoError, match="'mdoe'; did you mean 'mode'"):
+            model.predict(form)
+    for key in ("inputs", "dataframe_records"):
+        with pytest.raises(MlflowException, match="unexpected error .StenoError"):
+            scoring_server.invocations(json.dumps({key: typo}), "application/json", model, schema)
 
 
 def test_a_champion_on_hold_stays_until_it_is_released(base, steno, tmp_path):
@@ -88,6 +97,7 @@ def test_a_champion_on_hold_stays_until_it_is_released(base, steno, tmp_path):
     assert [row["status"] for row in steno("models", "refresh", name)] == ["unchanged"]
     assert known(folder) == known(name) == {"zoo_first"}
     assert any("on hold" in row["message"] for row in steno("doctor"))
+    assert steno("models", "prune", name, "--keep", 0) == []  # Version 2 waits for the release.
     assert "It is on hold" in Path(steno("models", "report")["report"]).read_text()
     gone = {path.name: None for path in folder.glob("part*.py")}
     assert "it is held" in steno("personalize", commit(folder, gone))["message"]
@@ -166,6 +176,13 @@ def test_a_name_never_falls_back_to_the_base(base):
     assert stenocode.load(BASE).version == "steno-base/1"
     with pytest.raises(StenoError, match="no typing model named steno-repo-none"):
         stenocode.load("steno-repo-none")
+
+
+@pytest.mark.parametrize(("must_gain", "metric"), [(False, "mrr_gain"), (True, "keys_saved_gain")])
+def test_gains_in_different_units_are_different_metrics(base, must_gain, metric):
+    verdict = Verdict("made up", {"value": 0.2, "low": 0.1, "high": 0.3, "n": 40}, must_gain)
+    metrics = provenance.of(base, verdict, "", None).metrics
+    assert {name: value for name, value in metrics.items() if name.endswith("gain")} == {metric: 0.2}
 
 
 def test_the_upload_of_a_long_build_is_not_swept_by_another_machine(team):

@@ -91,6 +91,12 @@ def waits_for(champion: ModelVersion) -> str:
     return f"version {champion.version} {ON_HOLD}"
 
 
+def waiting(champion: ModelVersion) -> ModelVersion | None:
+    """The version that the end of a hold would promote."""
+    newest_first = reversed(tracking.versions_of(champion.name))
+    return next((each for each in newest_first if each.tags.get(DECLINED) == waits_for(champion)), None)
+
+
 def _check(version: ModelVersion, bundle: Path) -> None:
     checkup.require(version.name, bundle, f"Version {version.version} of {version.name}")
 

@@ -29,9 +29,8 @@ def release(name: str) -> Path:
         champion = _champion(client, name)
         if versions.HOLD not in client.get_registered_model(name).tags:
             raise StenoError(f"{name} is not on hold; `steno models hold {name}` puts it there.")
-        reasons = [(each, each.tags.get(versions.DECLINED)) for each in tracking.versions_of(name)]
-        if passed := [each for each, reason in reasons if reason == versions.waits_for(champion)]:
-            versions.promote(name, passed[-1].version)
+        if passed := versions.waiting(champion):
+            versions.promote(name, passed.version)
         with versions.turn(name):
             for each in tracking.versions_of(name):  # Or a run with the code of one would find it turned down.
                 if each.tags.get(versions.DECLINED, "").endswith(versions.ON_HOLD):

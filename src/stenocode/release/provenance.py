@@ -42,7 +42,8 @@ def of(bundle: Path, verdict: Verdict | None, standing: str, run: FlowRun | None
     history, found = manifest["lineage"], manifest["evaluation"]
     main, only = found.get("headline"), history["sources"][0] if len(history["sources"]) == 1 else {}
     figures = flatten(found["figures"]) | {key: main[key] for key in ("keys_saved", "accuracy") if main}
-    figures |= {"gain": verdict.gain} if verdict and verdict.gain else {}
+    if verdict and verdict.gain:
+        figures["keys_saved_gain" if verdict.must_gain else "mrr_gain"] = verdict.gain
     seconds = stages.seconds(stages.build_of(bundle))
     data = [Data("corpus", "training", history["corpus_digest"])]
     data += [Data("cases", "evaluation", found["cases_digest"])] if "cases_digest" in found else []

@@ -23,6 +23,8 @@ def _prune(client: mlflow.MlflowClient, name: str, keep: int, dry_run: bool) -> 
     aliased = client.get_registered_model(name).aliases.values()
     found, champion = tracking.versions_of(name), tracking.champion(client, name)
     kept = {*map(str, aliased), champion.tags.get(versions.REPLACED) if champion and keep else None}
+    if champion and (waiting := versions.waiting(champion)):
+        kept.add(str(waiting.version))
     needed = set()
     if name == naming.BASE:
         personal = mlflow.search_model_versions(filter_string=f"name LIKE '{naming.PERSONAL}%'")
@@ -43,7 +45,7 @@ def _prune(client: mlflow.MlflowClient, name: str, keep: int, dry_run: bool) -> 
 
 
 def prune(names: Sequence[str], keep: int, dry_run: bool = False) -> list[dict[str, Any]]:
-    """Delete all but the newest versions, those with an alias, the one to roll back to, and bases that others need."""
+    """Delete all but the newest versions, those with an alias, what rollback and release need, and bases in use."""
     deleted = []
     with tracking.registry() as client:
         known = tracking.aliases()

@@ -29,7 +29,6 @@ from stenocode.repos import identity
 from stenocode.text_tables import columns
 
 _MOST_SYMBOLS = 2_000_000
-_FULL = pl.col("truth").str.strip_chars().str.len_chars() + 1
 _ALL = "all"  # As a task: every case.
 _TITLES = report.MEASURES | {(_ALL, "mrr"): "All cases: MRR"}
 Bundles = dict[int, Path]
@@ -114,10 +113,9 @@ def _figures(task: str, results: list[pl.DataFrame]) -> dict[str, list[Figure]]:
         ranks = [metrics.mean(part, RECIPROCAL_RANK) for part in parts]
         return {"mrr": [*ranks, paired.gain(parts[0], parts[1], RECIPROCAL_RANK)]}
     first, second = map(keys.with_costs, parts)
-    spared = metrics.mean(second.with_columns(spared=first["keys"] - second["keys"]), pl.col("spared") / _FULL, _FULL)
     exact = [metrics.mean(part, paired.RIGHT) for part in parts]
     return {
-        "keys_saved": [keys.saved(first)["keys_saved"], keys.saved(second)["keys_saved"], spared],
+        "keys_saved": [keys.saved(first)["keys_saved"], keys.saved(second)["keys_saved"], keys.gain(first, second)],
         "accuracy": [*exact, paired.gain(first, second, paired.RIGHT)],
     }
 
