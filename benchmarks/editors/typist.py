@@ -93,6 +93,7 @@ class Typist:
         """By the alternatives key if that gives the line, or else by hand, for the keys that the method counts."""
         screen, keys_before = self._screen, self._keys
         first = screen.line(self._row).strip()
+        progress.say(f"Repairing {first!r} to {text.strip()!r}")
         for _ in range(_ALTERNATIVES):
             before = screen.line(self._row).strip()
             self._press("cycle")

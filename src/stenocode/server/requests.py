@@ -1,16 +1,12 @@
 """The protocol's requests, translated for the session."""
 
-import os
-from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
-from stenocode.engine.channel import MODES
-from stenocode.languages import LANGUAGES, Language
-from stenocode.server import screen, tutorial
+from stenocode.server import parameters, screen, tutorial
 from stenocode.server.buffers import Edit, Point, without_secrets
 from stenocode.server.commands import Commands
 from stenocode.server.expander import Expander
@@ -29,25 +25,15 @@ PAUSE = "stenocode.togglePause"
 COMMANDS = (EXPAND, SHORTHAND, IN_PLACE, CYCLE, CONFIRM, PAUSE, ACCEPTED)
 ACTION_KINDS = [types.CodeActionKind.RefactorRewrite, types.CodeActionKind.QuickFix]
 
-_SHAPE = 'Expected {"textDocument": {"uri": ...}, "position": {"line": ..., "character": ...}}.'
-
 
 def _accepted(number: int) -> types.Command:
     return types.Command(title="Accepted", command=ACCEPTED, arguments=[number])
 
 
-def _earlier(given: Any) -> tuple[str, int] | None:
-    match given:
-        case None:
-            return None
-        case {"text": str(text), "line": int(row)} if row >= 0:
-            return text, row
-    raise JsonRpcInvalidParams('Expected "atKey": {"text": ..., "line": ...}.')
-
-
 class Requests:
     def __init__(self, server: LanguageServer, session: Session, shown_on: Screen) -> None:
         self._session, self._offerer = session, Offerer(session)
+        self._given = parameters.Places(session.workspace, session.ledger.activity)
         self._expander = Expander(session, shown_on)
         self._commands = Commands(server, self._expander, session.ledger.keeper)
         able = server.client_capabilities.text_document
@@ -56,7 +42,7 @@ class Requests:
 
     async def inline(self, params: types.InlineCompletionParams) -> list[types.InlineCompletionItem]:
         """An empty list, unlike null, also makes Neovim take down the suggestion before."""
-        if (found := self._caret(params.text_document.uri, params.position)) is None:
+        if (found := self._given.caret(params.text_document.uri, params.position)) is None:
             return []
         view, caret = found
         start, selected = caret, ""
@@ -73,7 +59,7 @@ class Requests:
 
     async def offer(self, params: Any) -> dict[str, Any] | None:
         """A suggestion's text is put in at the position. A preview's replaces the line up to there."""
-        found = self._target(params)
+        found = self._given.target(params)
         offer = found and await self._offerer.offer(*found, bool(params and params.get("explicit")), may_rewrite=True)
         if not offer:
             return None
@@ -84,41 +70,34 @@ class Requests:
         return {"id": offer.event.seq, "text": offer.text, "isPreview": True, "doubts": doubts}
 
     def rested(self, params: Any) -> None:
-        if found := self._target(params):
+        if found := self._given.target(params):
             self._session.workspace.focus(found[0].document)
             self._session.workspace.prepare(*found)
 
     def beside(self, params: Any) -> None:
-        if found := self._target(params):
+        if found := self._given.target(params):
             found[0].is_beside_another = bool(params.get("isBeside"))
 
     async def letters(self, params: Any) -> dict[str, list[str]]:
-        view, language = self._language(params)
+        view, language = self._given.language(params)
         model = view and await self._session.model(view)
         return dict(sorted(model.engine.knowledge(language.name).by_letter.items())) if model else {}
 
     async def tutorial(self, params: Any) -> dict[str, Any]:
-        view, language = self._language(params)
+        view, language = self._given.language(params)
         if not view or not (model := await self._session.model(view)) or not model.engine.can_type_freely:
             raise JsonRpcInvalidParams("Open a file of your own code first, with Stenocode switched on.")
-        code, keys = (
-            without_secrets(view.document.texts().get(language.name, "") * (not view.is_ignored)),
-            params.get("keys") or {},
-        )
+        code = "" if view.is_ignored else without_secrets(view.document.texts().get(language.name, ""))
+        keys = params["keys"] if params and isinstance(params.get("keys"), dict) else {}
         name, text, row = await self._session.workspace.models.run(
             lambda: tutorial.page(model.engine, code, language, keys)
         )
         return {"language": name, "text": text, "line": row}
 
-    def _language(self, params: Any) -> tuple[View | None, Language]:
-        view, caret = self._target(params) or (None, Point(0, 0))
-        languages = [view.cell.language_at(caret.row), *(each for _, each in view.cell.code())] if view else []
-        return view, next(filter(None, languages), LANGUAGES["python"])
-
     async def completion(self, params: types.CompletionParams) -> types.CompletionList:
         """The list is always incomplete: each further letter changes the ranking."""
         items = []
-        found = self._caret(params.text_document.uri, params.position)
+        found = self._given.caret(params.text_document.uri, params.position)
         if found and (answer := await self._offerer.complete(*found)):
             (view, caret), (number, words) = found, answer
             start = Point(caret.row, caret.column - len(words.word))
@@ -143,7 +122,7 @@ class Requests:
     def code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
         """Unasked only at a mark, or every line would have a light bulb. The model runs when one is chosen."""
         uri, at = params.text_document.uri, params.range.start
-        if (found := self._caret(uri, at)) is None:
+        if (found := self._given.caret(uri, at)) is None:
             return []
         (view, caret), (rewrite, fix) = found, ACTION_KINDS
         actions: list[tuple[types.CodeActionKind, str, str, str | None]] = []
@@ -170,7 +149,7 @@ class Requests:
     async def command(self, params: types.ExecuteCommandParams) -> bool | None:
         argument, workspace = params.arguments[0] if params.arguments else None, self._session.workspace
         if params.command != ACCEPTED and isinstance(argument, int):
-            argument = self._named(*params.arguments or ())
+            argument = self._given.named(*params.arguments or ())
         if params.command not in COMMANDS:
             raise JsonRpcInvalidParams(f"There is no command {params.command!r}; there are {', '.join(COMMANDS)}.")
         if params.command == ACCEPTED:
@@ -179,7 +158,7 @@ class Requests:
             workspace.is_paused = not workspace.is_paused
             workspace.look_again()
             return workspace.is_paused
-        elif found := self._target(argument):
+        elif found := self._given.target(argument):
             view, caret = found
             is_placed = bool(argument and "position" in argument)
             if params.command == CONFIRM:
@@ -189,17 +168,17 @@ class Requests:
             if params.command == CYCLE:
                 await self._commands.cycle(view, caret if is_placed else None, argument and argument.get("choice"))
             elif params.command == IN_PLACE:
-                await self._commands.expand_and_stay(view, caret, self._mode(argument))
+                await self._commands.expand_and_stay(view, caret, parameters.mode(argument))
             else:
-                mode = "shorthand" if params.command == SHORTHAND else self._mode(argument)
+                mode = "shorthand" if params.command == SHORTHAND else parameters.mode(argument)
                 is_action = bool(argument and "version" in argument["textDocument"])  # Chosen anywhere on the line.
                 await self._commands.expand(view, caret, mode, is_exact=is_placed and not is_action)
         return None
 
     async def expand(self, params: Any) -> dict[str, Any] | None:
-        if (found := self._target(params)) is None:
+        if (found := self._given.target(params)) is None:
             return None
-        (view, caret), mode = found, self._mode(params)
+        (view, caret), mode = found, parameters.mode(params)
         if params and params.get("stay"):
             asked = self._proposal(view, Edit(Point(caret.row, 0), "")) or {}
             edit = await self._expander.expand_and_stay(view, caret, mode)
@@ -208,51 +187,16 @@ class Requests:
             return self._proposal(view, await self._expander.expand(view, caret, mode))
         # The answer is for the line as it is now, whatever is typed meanwhile.
         asked = self._proposal(view, Edit(Point(caret.row, 0), "")) or {}
-        edit = await self._expander.expand_in_place(view, caret.row, mode, _earlier(params.get("atKey")))
+        edit = await self._expander.expand_in_place(view, caret.row, mode, parameters.at_key(params.get("atKey")))
         if edit is None:
             return None
         return asked | {"newText": edit.text} | ({"indent": edit.indent} if edit.indent else {})
 
     def cycle(self, params: Any) -> dict[str, Any] | None:
-        if (found := self._target(params)) is None:
+        if (found := self._given.target(params)) is None:
             return None
         caret, exact = found[1] if params and "position" in params else None, bool(params and params.get("exact"))
         return self._proposal(found[0], self._expander.cycle(found[0], caret, exact))
-
-    def _caret(self, uri: str, at: types.Position) -> tuple[View, Point] | None:
-        view = self._session.workspace.views.get(uri)
-        return (view, view.buffer.point(at.line, at.character)) if view and not view.buffer.skipped else None
-
-    def _target(self, given: Any) -> tuple[View, Point] | None:
-        """Where a command applies. Some editors send no arguments, and then it is where the person last typed."""
-        if given is None:
-            uri, point = self._session.ledger.activity.caret or ("", Point(0, 0))
-            view = self._session.workspace.views.get(uri)
-            return (view, point) if view and point.row < len(view.buffer.lines) else None
-        try:
-            name, at = given["textDocument"], given.get("position", {"line": 0, "character": 0})
-            found = self._caret(name["uri"], types.Position(line=at["line"], character=at["character"]))
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise JsonRpcInvalidParams(_SHAPE) from error
-        return found if found and name.get("version") in (None, found[0].buffer.version) else None
-
-    def _named(self, *given: Any) -> dict[str, Any]:
-        """A place as Helix's keys can give it: line and column, from 1, and the file's path from its working folder."""
-        match given:
-            case (int(line), int(column), str(name)) if min(line, column) > 0:
-                views, path = self._session.workspace.views, Path(os.path.expanduser(name))
-                paths = {path.absolute(), *(folder / path for folder in self._session.workspace.folders)}
-                uri = next((uri for uri, view in views.items() if view.document.path in paths), "")
-                lines = views[uri].buffer.lines[line - 1 : line] if uri else []
-                units = views[uri].buffer.units(lines[0][: column - 1]) if lines else 0
-                return {"textDocument": {"uri": uri}, "position": {"line": line - 1, "character": units}}
-        raise JsonRpcInvalidParams("Expected a line, a column and a file's path.")
-
-    def _mode(self, given: Any) -> str | None:
-        mode = given.get("mode") if given else None
-        if mode not in (None, *MODES):
-            raise JsonRpcInvalidParams(f"The mode must be one of {', '.join(MODES)}, not {mode!r}.")
-        return mode
 
     def _proposal(self, view: View, edit: Edit | None) -> dict[str, Any] | None:
         if edit is None:

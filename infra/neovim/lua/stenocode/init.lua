@@ -2,9 +2,11 @@
 local M = {}
 
 local api = vim.api
+local commands = require('stenocode.commands')
 local keys = require('stenocode.keys')
 local lists = require('stenocode.lists')
 local offers = require('stenocode.offers')
+local remote = require('stenocode.server')
 
 local defaults = {
   cmd = { 'steno', 'lsp' },
@@ -26,33 +28,8 @@ local defaults = {
   },
 }
 
-local TIMEOUT_MS = 30000
-local statuses = {} -- By document URI.
+local ask, client, is_on, statuses, TIMEOUT_MS = remote.ask, remote.client, remote.is_on, remote.statuses, remote.TIMEOUT_MS
 local config, is_starting, saved = defaults, false, 0
-
-local function client()
-  return vim.lsp.get_clients({ name = 'stenocode', bufnr = 0 })[1]
-end
-
-local function is_on()
-  return (statuses[vim.uri_from_bufnr(0)] or {}).isOn ~= false
-end
-
---- Nothing if the server is not running, or gives no answer.
-local function ask(method, extra)
-  local server = client()
-  local params = server and vim.lsp.util.make_position_params(0, server.offset_encoding)
-  if method == 'workspace/executeCommand' then
-    params = { command = extra, arguments = { params } }
-  elseif server then
-    params = vim.tbl_extend('force', params, extra or {})
-  end
-  local response = server and server:request_sync(method, params, TIMEOUT_MS, 0)
-  if server and (not response or response.err) then
-    vim.notify(response and response.err.message or 'Stenocode has not answered, and left the line as it is.', vim.log.levels.WARN)
-  end
-  return response and response.result
-end
 
 local function inserting()
   return vim.startswith(api.nvim_get_mode().mode, 'i')
@@ -151,58 +128,6 @@ function M.status()
   return saved == 0 and state or ('%s, %d keys saved'):format(state, saved)
 end
 
-local function scratch(text, filetype)
-  vim.cmd.tabnew()
-  vim.bo.swapfile, vim.bo.bufhidden = false, 'wipe'
-  api.nvim_buf_set_name(0, ('stenocode://%d/tutorial'):format(api.nvim_get_current_buf()))
-  api.nvim_buf_set_lines(0, 0, -1, true, vim.split(text, '\n'))
-  vim.bo.filetype = filetype
-  api.nvim_create_autocmd('QuitPre', { buffer = 0, command = 'setlocal nomodified' })
-end
-
-local function path_file()
-  return vim.fs.joinpath(vim.fn.stdpath('state'), 'stenocode-path')
-end
-
-local commands = {}
-
-function commands.pause()
-  offers.hide()
-  local server = vim.lsp.get_clients({ name = 'stenocode' })[1]
-  local response = server and server:request_sync('workspace/executeCommand', { command = 'stenocode.togglePause' }, TIMEOUT_MS)
-  vim.notify(not response and 'Stenocode is not running.' or response.result and 'Stenocode is paused.' or 'Stenocode is on.')
-end
-
-function commands.letters()
-  local rows = {}
-  for letter, words in vim.spairs(ask('stenocode/letters') or {}) do
-    table.insert(rows, ('%s  %s'):format(letter, table.concat(words, ' ')))
-  end
-  vim.lsp.util.open_floating_preview(#rows > 0 and rows or { 'Open a file of code first.' }, '', { border = 'single' })
-end
-
-function commands.tutorial()
-  local page = ask('stenocode/tutorial', { keys = config.keys or nil })
-  if not page then
-    return client() or vim.notify('Open a file of your own code first.', vim.log.levels.WARN)
-  end
-  scratch(page.text, page.language)
-  api.nvim_win_set_cursor(0, { page.line + 1, 0 })
-  vim.cmd.startinsert()
-end
-
-function commands.path()
-  vim.ui.input({ prompt = 'The steno command: ', completion = 'file' }, function(path)
-    if path and vim.fn.executable(vim.fn.expand(path)) == 1 then
-      vim.fn.mkdir(vim.fs.dirname(path_file()), 'p')
-      vim.fn.writefile({ vim.fn.fnamemodify(vim.fn.exepath(vim.fn.expand(path)), ':p') }, path_file())
-      M.setup(config)
-    elseif path then
-      vim.notify(('%s is no program.'):format(path), vim.log.levels.ERROR)
-    end
-  end)
-end
-
 local function shorthand()
   return M.expand('shorthand')
 end
@@ -233,13 +158,9 @@ function M.setup(options)
     return vim.notify('Stenocode needs Neovim 0.12 or newer.', vim.log.levels.ERROR)
   end
   config = vim.tbl_deep_extend('force', defaults, options or {})
-  api.nvim_create_user_command('Stenocode', function(given)
-    (commands[given.args] or function()
-      vim.notify('Give one of: letters, path, pause, tutorial.', vim.log.levels.ERROR)
-    end)()
-  end, { nargs = 1, complete = function() return vim.tbl_keys(commands) end })
-  if vim.fn.executable(config.cmd[1]) == 0 and vim.fn.filereadable(path_file()) == 1 then
-    config.cmd = { vim.fn.readfile(path_file())[1] or config.cmd[1], 'lsp' }
+  commands.create(config)
+  if vim.fn.executable(config.cmd[1]) == 0 and vim.fn.filereadable(commands.path_file()) == 1 then
+    config.cmd = { vim.fn.readfile(commands.path_file())[1] or config.cmd[1], 'lsp' }
   end
   if vim.fn.executable(config.cmd[1]) == 0 then
     local message = 'Stenocode cannot find %s. Run `pip install .` in its checkout, or pick it with :Stenocode path.'
