@@ -26,6 +26,8 @@ from stenocode.training.backbone import architecture
 from stenocode.training.backbone.checkpoint import Checkpoint, read_tensors
 
 _CLIP_SIGMAS = 4.2
+# Without VNNI, x86 adds the products of two neighbouring weights in 16 bits. This keeps them in range up to 3 sigmas.
+_MOST_PAIR = 150
 _BLOCK = 64
 _PAGE_BYTES = 1 << 16
 _MICROSOFT = "com.microsoft"
@@ -62,7 +64,8 @@ class _Graph:
         """x @ matrix.T, for rows of x whose root mean square is 1."""
         if not self._quantize:
             return self.op("MatMul", x, self.weight(matrix.T))
-        scales = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / 127
+        pairs = np.add.reduceat(matrix, np.arange(0, matrix.shape[1], 2), axis=1)
+        scales = np.maximum(np.abs(matrix).max(axis=1) / 127, np.abs(pairs).max(axis=1) / _MOST_PAIR).clip(1e-14)
         integers = self.weight(np.rint(matrix / scales[:, None]).astype(np.int8).T)
         step, zero = self.constant(np.float32(_CLIP_SIGMAS / 127)), self.constant(np.uint8(128))
         rounded = self.op("QuantizeLinear", x, step, zero)
