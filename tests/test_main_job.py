@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 
@@ -136,7 +135,10 @@ def test_the_mlflow_model_answers_like_the_engine_without_torch_or_prefect(built
     ]
     for rows, found in zip(expected[:2], wanted[:2], strict=True):  # The expansions.
         for row, candidate in zip(rows, found, strict=True):
-            row["doubts"] = json.loads(json.dumps([asdict(doubt) for doubt in candidate.doubts]))
+            row["doubts"] = [
+                {"start": each.start, "end": each.end, "text": each.text, "alternatives": list(each.alternatives)}
+                for each in candidate.doubts
+            ]
     assert json.loads(done.stdout) == [expected, expected]
 
 

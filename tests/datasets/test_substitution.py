@@ -2,7 +2,7 @@ import json
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from stenocode import languages
@@ -90,6 +90,7 @@ def test_no_placeholder_reaches_the_user(substitution, language, context, genera
 
 @seeded
 @given(substitutions, each_language, any_code, any_code)
+@example(NAMES, "r", "`\\", "`")
 def test_a_context_and_its_next_line_mask_as_the_whole_does(substitution, language, above, line):
     masked = substitution.open(above + "\n", language)
     before = masked.context

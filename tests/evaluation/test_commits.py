@@ -110,7 +110,7 @@ def test_a_file_that_was_there_but_unread_was_not_typed(shop):
 
 def test_a_history_that_starts_without_code_keeps_the_bases_counts(model_home, tmp_path, steno):
     folder = commit(commit(tmp_path / "new", {"README.md": "New.\n"}), {"a.py": "okapi = feed(3)\n"})
-    assert not retyping._read(str(folder), 1, local_models.find(), 5, set()).in_corpus
+    assert not retyping.read_commits(str(folder), 1, local_models.find(), 5, set()).in_corpus
     lines, method = retyped(steno, folder, "--commits", 1)
     assert lines == ["okapi = feed(3)"] and findings.SEEN not in method
 

@@ -1,12 +1,16 @@
 import json
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
 from stenocode.bundles import local_models, naming
-from stenocode.bundles.manifest import read_manifest
+from stenocode.bundles.backbones import DEFAULT_BACKBONE
+from stenocode.bundles.manifest import read_manifest, write_manifest
 from stenocode.corpus.build import build
 from stenocode.datasets import selection
 from stenocode.datasets.abbreviations import SetRule
@@ -50,8 +54,14 @@ def test_a_backbone_that_is_no_better_does_not_pass(model_home, repository, monk
     assert verdict.gain == {"value": 0, "low": 0, "high": 0, "n": 40} and "not clearly better" in verdict.objection
 
 
-def test_a_winner_replaces_the_budget_zero_version(trained_home, steno_home, repository, prefect_server):
-    versions.promote(naming.BASE, versions.register(naming.BASE, next(trained_home.glob("models/steno-base/1"))))
+def test_a_winner_replaces_the_budget_zero_version(trained_home, steno_home, repository, prefect_server, tmp_path):
+    """The base's backbone misreads each token and has the default's say, or the counts would leave little to win."""
+    base = Path(shutil.copytree(trained_home / "models/steno-base/1", tmp_path / "base"))
+    np.fromfile(base / "backbone/embeddings.bin", "<f2")[::-1].copy().tofile(base / "backbone/embeddings.bin")
+    manifest = read_manifest(base)
+    manifest["lineage"]["backbone"]["backbone"] = DEFAULT_BACKBONE
+    write_manifest(base, manifest)
+    versions.promote(naming.BASE, versions.register(naming.BASE, base))
     command = [sys.executable, "-m", "stenocode", "personalize", repository, "--budget", "10000", "--json"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr

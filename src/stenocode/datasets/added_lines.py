@@ -96,11 +96,11 @@ def of(commit: Commit) -> Iterator[AddedLine]:
             yield AddedLine(commit.id, path, language, text, _trimmed(row), old_rows)
 
 
-def of_file(path: str, language: str, text: str) -> list[AddedLine]:
-    """Some lines in a row, as if a commit had added them to the file."""
+def runs_of(path: str, language: str, text: str) -> Iterator[list[AddedLine]]:
+    """A file's lines in short runs, each as if a commit had added it. They come in a fixed random order."""
     rows = list(filter(_is_measured, code_rows(text, LANGUAGES[language])))
-    first = random.Random(path).randrange(max(len(rows) - _PER_FILE, 0) + 1)
-    if not (rows := rows[first : first + _PER_FILE]):
-        return []
-    old_rows = frozenset(range(text.count("\n", 0, rows[-1].offset) + 1, text.count("\n") + 1))
-    return [AddedLine("", path, language, text, _trimmed(row), old_rows) for row in rows]
+    starts = range(0, len(rows), _PER_FILE)
+    for first in random.Random(path).sample(starts, len(starts)):
+        run = rows[first : first + _PER_FILE]
+        old_rows = frozenset(range(text.count("\n", 0, run[-1].offset) + 1, text.count("\n") + 1))
+        yield [AddedLine("", path, language, text, _trimmed(row), old_rows) for row in run]

@@ -1,7 +1,7 @@
 """The one rule that decides whether a new version becomes the champion."""
 
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, zip_longest
 
 import polars as pl
 
@@ -69,7 +69,8 @@ def judge(method: str, new: Trial, old: Model, sample: Sample) -> Verdict:
 def judge_backbone(method: str, new: Trial, old: Model) -> Verdict:
     """A typist who takes suggestions types the same lines with both."""
     files = sorted(new.documents, key=lambda file: shuffle_key(file.path, "typed"))
-    drawn = (line for file in files for line in added_lines.of_file(file.path, file.language, file.text))
+    turns = zip_longest(*(added_lines.runs_of(each.path, each.language, each.text) for each in files[:_TYPED_LINES]))
+    drawn = (line for turn in turns for run in turn for line in run or ())
     if len(lines := list(islice(drawn, _TYPED_LINES))) < _LEAST_CASES:
         return Verdict(TOO_LITTLE, must_gain=True)
     before = readers.keys_of_reader(Engine(old), lines, "Measuring the champion")

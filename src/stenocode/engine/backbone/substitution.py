@@ -154,7 +154,7 @@ class Masked:
                 continue
             if kind in (NEWLINE, INNER_NEWLINE):
                 text, self._space = "" if self._after_comment and self._last == "\n" else "\n", ""
-            elif kind == WORD or text[0] == text[-1] == quote:
+            elif kind == WORD or (text[0] == text[-1] == quote and "\n" not in text):
                 text = masks.get(text) or masks.setdefault(text, self._name(text))
             elif kind == STRING:
                 text = STRING_PLACEHOLDER
