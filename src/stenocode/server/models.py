@@ -117,8 +117,9 @@ class Models:
     def keep_only(self, origins: Iterable[Origin]) -> None:
         """Close the engines that no longer serve any of these, since a layer or a backbone has come."""
         wanted = {next(_choices(origin))[0] for origin in origins}
-        for key in [key for key, (_, loading) in self._loading.items() if loading.done() and key not in wanted]:
-            if wanted & self._loading.keys():
+        loaded = {key: loading.result() for key, (_, loading) in self._loading.items() if loading.done()}
+        if any(map(loaded.get, wanted)) and all(loaded.get(key, True) for key in wanted):  # Or a fallback is serving.
+            for key in loaded.keys() - wanted:
                 self._drop(key)
 
     def _drop(self, key: Key) -> None:
@@ -177,7 +178,7 @@ class Models:
         for document, (origin, texts) in self._lessons.items():
             for language, text in texts.items() if key[0] in (*origin.names, _BARE) else ():
                 engine.learn(f"{language}:{document}", text, language, origin.path)
-        self._models[key] = Served(engine, {}, stamp)
+        self._models[key] = Served(engine, _abbreviations(engine), stamp)
 
     def _learn(self, key: str, origin: Origin, texts: dict[str, str]) -> None:
         _, earlier = self._lessons.pop(key, (origin, {}))
