@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from stenocode.bundles import local_models, naming
+from stenocode.bundles import bundle_files, local_models, naming
 from stenocode.bundles.backbones import DEFAULT_BACKBONE
 from stenocode.bundles.manifest import read_manifest, write_manifest
 from stenocode.corpus.build import build
@@ -58,6 +58,7 @@ def test_a_winner_replaces_the_budget_zero_version(trained_home, steno_home, rep
     """The base's backbone misreads each token and has the default's say, or the counts would leave little to win."""
     base = Path(shutil.copytree(trained_home / "models/steno-base/1", tmp_path / "base"))
     np.fromfile(base / "backbone/embeddings.bin", "<f2")[::-1].copy().tofile(base / "backbone/embeddings.bin")
+    (base / bundle_files.RECEIPT).unlink()
     manifest = read_manifest(base)
     manifest["lineage"]["backbone"]["backbone"] = DEFAULT_BACKBONE
     write_manifest(base, manifest)
