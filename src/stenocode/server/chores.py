@@ -63,9 +63,9 @@ class Chores:
         self._outdated.add(tree)
         self._count(tree)
 
-    def steps(self) -> list[str]:
+    def step(self) -> str | None:
         """What is under way."""
-        return [each.step for each in self._chores.values() if each.step and each.ended is None]
+        return next((each.step for each in self._chores.values() if each.step and each.ended is None), None)
 
     def failure(self, tree: Path | None, has_backbone: bool) -> str | None:
         keys: list[Key] = [("count", tree), *[("starter", None)] * (not has_backbone)]

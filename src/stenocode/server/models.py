@@ -45,7 +45,7 @@ class Origin:
     path: Path | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Served:
     engine: "Engine"
     abbreviations: dict[str, frozenset[str]]

@@ -117,7 +117,7 @@ class Workspace:
                         await self.model(self.views[cell.buffer.uri])
                 self.models.keep_only([each.result() for each in self._origins.values() if each.done()])
 
-        self._screen.progress(step := next(iter(self.chores.steps()), None))
+        self._screen.progress(step := self.chores.step())
         for view in self.views.values():
             if view.status:
                 self._tell(view, view.status._replace(busy=step, is_on=self._is_on(view)))
@@ -169,7 +169,7 @@ class Workspace:
             if not (has_backbone := model.engine.model.backbone is not None):
                 self.chores.fetch_backbone()
             failure = self.chores.failure(origin.checkout, has_backbone)
-            status = Status(model.engine.version, failure, next(iter(self.chores.steps()), None))
+            status = Status(model.engine.version, failure, self.chores.step())
         elif is_on:
             status = Status(None, TOO_LARGE)
         self._tell(view, status)
